@@ -28,7 +28,7 @@ bench: .venv/installed harnesses
 # Needs uv.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev -o requirements.lock
+		pyproject.toml --all-extras --group dev -o requirements.lock
 
 harnesses:
 	@if command -v npm >/dev/null; then $(MAKE) -s $(HARNESSES)/node_modules/installed; \
