@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.rig.provider import Provider
 from tests.rig.proxy import Proxy
+from tests.rig.server import Server
 from tests.rig.session import Session, perform
 from tests.rig.world import HARNESSES, World
 
@@ -79,3 +80,28 @@ def session(project):
     made.close()
     assert made.troubles == []
     assert perform(project, "verify")["problems"] == []
+
+
+@pytest.fixture
+def start_server(world):
+    started = []
+
+    def start(*options, **more):
+        started.append(Server(world, *options, **more))
+        return started[-1]
+
+    yield start
+    assert {each.stop() for each in started if not each.process.stderr.closed} <= {""}
+    assert world.json("verify")["ok"]
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def here(world, monkeypatch):
+    """This process works in the world's project and store."""
+    monkeypatch.setenv("FOCUSA_HOME", str(world.store))
+    monkeypatch.chdir(world.project)

@@ -283,8 +283,8 @@ def test_consolidation_supersedes_old_versions_unless_it_pins_them(session, prof
 def test_past_the_quota_the_oldest_pins_are_released():
     records = [ev.Record(STORED._replace(id=str(n)), n) for n in range(artifacts.PIN_QUOTA + 3)]
     for _ in range(2):
-        events = artifacts.consolidation(artifacts.catalog(records).values(), lossless=True)
+        events = artifacts.consolidation(artifacts.catalog({}, records).values(), lossless=True)
         records += [ev.Record(event, 0) for event in events]
         records.append(ev.Record(STORED._replace(id=f"new {len(records)}"), 0))
-    held = [a.held for a in artifacts.catalog(records).values()]
+    held = [a.held for a in artifacts.catalog({}, records).values()]
     assert held == [False] * 3 + [True] * 10_000 + [False] * 2

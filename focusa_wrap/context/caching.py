@@ -1,6 +1,6 @@
 """Which caches there are, what invalidates them, and which events did."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from focusa_wrap.core import events as ev
@@ -81,24 +81,36 @@ def _triggers(event: ev.Event, by_command: bool) -> list[str]:
     return []
 
 
-def busts(records: Iterable[ev.Record]) -> Iterator[Bust]:
-    """Before anything was sent there was nothing to invalidate."""
-    waiting, begun = list[Bust](), False
-    for event, at, session in records:
-        found = [
-            Bust(at, TRIGGERS[name].category, name, TRIGGERS[name].classes)
-            for name in _triggers(event, not session)
-        ]
-        if isinstance(event, ev.Compacted):
-            found = [Bust(at, "C", f"{event.trigger} compaction", "C1 C3")]
-        elif isinstance(event, ev.BranchAbandoned):
-            found = [Bust(at, "D", "branch", "C3")]
-        elif isinstance(event, ev.CacheBusted):
-            found = [Bust(at, event.category, event.reason or "asked for", "C1")]
-        waiting += found * (begun or isinstance(event, ev.Compacted | ev.CacheBusted))
-        begun = begun or isinstance(event, ev.ContextSent | ev.ModelCalled)
-        if isinstance(event, ev.ModelCalled):
-            uncached = event.input_tokens - event.cached_tokens
-            yield from (bust._replace(tokens=uncached * ("C3" in bust.classes)) for bust in waiting)
-            waiting = []
-    yield from waiting
+class Ledger:
+    def __init__(self) -> None:
+        self.busts: list[Bust] = []
+        self.assembled = 0
+        self._costed = 0  # the busts that a request has followed
+        self._begun = False  # before anything was sent there was nothing to invalidate
+
+    def take(self, records: Iterable[ev.Record]) -> None:
+        for event, at, session in records:
+            if self._begun or isinstance(event, ev.Compacted | ev.CacheBusted):
+                self.busts += _busts(event, at, not session)
+            self._begun |= isinstance(event, ev.ContextSent | ev.ModelCalled)
+            if isinstance(event, ev.ContextSent):
+                self.assembled += bool(event.size)
+            elif isinstance(event, ev.ModelCalled):
+                uncached = event.input_tokens - event.cached_tokens
+                self.busts[self._costed :] = [
+                    bust._replace(tokens=uncached * ("C3" in bust.classes))
+                    for bust in self.busts[self._costed :]
+                ]
+                self._costed = len(self.busts)
+
+
+def _busts(event: ev.Event, at: float, by_command: bool) -> list[Bust]:
+    match event:
+        case ev.Compacted(trigger):
+            return [Bust(at, "C", f"{trigger} compaction", "C1 C3")]
+        case ev.BranchAbandoned():
+            return [Bust(at, "D", "branch", "C3")]
+        case ev.CacheBusted(category, reason):
+            return [Bust(at, category, reason or "asked for", "C1")]
+    names = _triggers(event, by_command)
+    return [Bust(at, TRIGGERS[name].category, name, TRIGGERS[name].classes) for name in names]

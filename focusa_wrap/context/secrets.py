@@ -24,6 +24,7 @@ _SHAPES: dict[tuple[str, ...], str | tuple[str, ...]] = {
     ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"): r"\b(?:gh[pousr]|github_pat)_\w{20,}",
     ("glpat-", "pypi-age", "xox", "xapp-"): r"\b(?:glpat-|pypi-AgE|xox[abeprs]-|xapp-)[\w-]{10,}",
     ("npm_", "hf_", "gsk_", "xai-", "shpat_"): r"\b(?:npm_|hf_|gsk_|xai-|shpat_)[A-Za-z0-9]{30,}",
+    ("focusa-",): r"\bfocusa-[0-9a-f]{48}\b",
     ("dop_v1_", "lin_api_"): r"\b(?:dop_v1_|lin_api_)[A-Za-z0-9]{30,}",
     ("akia", "asia"): r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     ("aiza", "ya29.", "gocspx-"): r"\b(?:AIza|ya29\.|GOCSPX-)[\w-]{20,}",

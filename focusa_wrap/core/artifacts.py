@@ -43,9 +43,8 @@ def apply(
     return thread._replace(handles=(*pins, *sorted(recent.values(), key=handles.index)[-RECENT:]))
 
 
-def catalog(records: Iterable[ev.Record]) -> dict[str, Artifact]:
-    """By handle, oldest first."""
-    found: dict[str, Artifact] = {}
+def catalog(found: dict[str, Artifact], records: Iterable[ev.Record]) -> dict[str, Artifact]:
+    """Brings them up to date: by handle, oldest first."""
     for event, at, _ in records:
         if isinstance(event, ev.ArtifactRegistered):
             old = found.pop(event.id, Artifact(event, at))

@@ -1,6 +1,6 @@
 """A frame's ten slots: how entries merge, give way to a cap, and retire."""
 
-from focusa_wrap.core.errors import Invalid
+from focusa_wrap.core.errors import Invalid, NotFound
 from focusa_wrap.core.state import SLOTS, Entry, Frame, Retired, Thread
 
 MOST_PINNED = 1000
@@ -21,7 +21,7 @@ def find(thread: Thread, entry_id: str) -> tuple[Frame, Entry]:
             for entry in frame.entries():
                 if entry.id == entry_id:
                     return frame, entry
-    raise Invalid(f"no entry {entry_id!r} in an open frame; `focusa state show` lists the ids")
+    raise NotFound(f"no entry {entry_id!r} in an open frame; `focusa state show` lists the ids")
 
 
 def binds(entry: Entry) -> bool:

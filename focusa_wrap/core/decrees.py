@@ -97,5 +97,18 @@ class Settled:
         grant = self.grants.get(agent)
         return grant if grant and now < grant.until else None
 
+    def ledger(self, now: float) -> list[tuple[float, str, Granted | Revoked]]:
+        """Each grant, revocation and expiry, with its time, oldest first."""
+        rows: list[tuple[float, str, Granted | Revoked]] = []
+        standing: dict[str, Granted] = {}
+        for at, decree in self.log:
+            if isinstance(decree, Granted | Revoked):
+                if (old := standing.pop(decree.agent, None)) and old.until <= at:
+                    rows.append((old.until, "expired", old))
+                rows.append((at, type(decree).__name__.lower(), decree))
+                standing |= {decree.agent: decree} if isinstance(decree, Granted) else {}
+        rows += [(old.until, "expired", old) for old in standing.values() if old.until <= now]
+        return sorted(rows, key=lambda row: row[0])
+
     def constitution(self, agent: str) -> Drafted | None:
         return self.versions.get((agent, "".join(self.activations.get(agent, [])[-1:])))

@@ -10,9 +10,31 @@ class Invalid(FocusaError):
     exit_status = 1
 
 
+class NotFound(Invalid):
+    code = "not_found"
+
+
+class Conflict(Invalid):
+    code = "conflict"
+
+
 class Refused(FocusaError):
     code = "policy_violation"
     exit_status = 2
+
+
+class Unauthorized(FocusaError):
+    code = "unauthorized"
+    exit_status = 3
+
+
+class Forbidden(FocusaError):
+    code = "forbidden"
+    exit_status = 3
+
+
+class TooMany(FocusaError):
+    code = "rate_limited"
 
 
 class StoreUnusable(FocusaError):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from focusa_wrap.core import events as ev
-from focusa_wrap.core.errors import Invalid
+from focusa_wrap.core.errors import NotFound
 from focusa_wrap.core.state import Candidate, Signal, Thread
 
 BASE = {
@@ -64,7 +64,7 @@ def find(thread: Thread, candidate_id: str) -> Candidate:
     for candidate in thread.candidates:
         if candidate.id == candidate_id:
             return candidate
-    raise Invalid(f"no candidate {candidate_id!r}; `focusa gate list --all` shows the ids")
+    raise NotFound(f"no candidate {candidate_id!r}; `focusa gate list --all` shows the ids")
 
 
 def terms(thread: Thread, signal: Signal, at: float) -> tuple[float, float, float, float]:

@@ -4,11 +4,9 @@ The log holds the whole tree. The state holds its head, and as much of the live 
 could use: the newest turns, the first, and those most likely to stand.
 """
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Collection
 
 from focusa_wrap.core import checkpoint
-from focusa_wrap.core import events as ev
 from focusa_wrap.core.state import UNEXAMINED, Entry, Thread, Turn
 
 MOST_TURNS = 160
@@ -67,57 +65,3 @@ def abandon(thread: Thread, numbers: Collection[int]) -> Thread:
     # A rewind shows only after the prompt that follows it, which was read in the wrong light.
     later = [turn.number for turn in turns if turn.number > max(numbers)]
     return change(thread, later, lambda turn: turn._replace(worth=UNEXAMINED, answers=""))
-
-
-class Node(NamedTuple):
-    id: str
-    parent: str
-    type: Literal["interaction", "summary", "branch_marker"]
-    text: str
-    at: float
-    live: bool = True
-    status: str = ""
-    reply: str = ""
-    handle: str = ""
-
-
-def tree(records: Iterable[ev.Record]) -> list[Node]:
-    """Every node of a thread, oldest first, abandoned branches included."""
-    nodes: dict[str, Node] = {}
-    head = ""
-    for event, at, _ in records:
-        match event:
-            case ev.TurnStarted(turn):
-                node = Node(f"t{turn.number}", head, "interaction", turn.text, at)
-                nodes[head := node.id] = node._replace(status=turn.status, handle=turn.handle)
-            case ev.TurnsEnded(numbers, status, reply):
-                for name in (f"t{number}" for number in numbers):
-                    nodes[name] = nodes[name]._replace(status=status, reply=reply)
-            case ev.Compacted(trigger):
-                node = Node(f"s{len(nodes)}", head, "summary", f"{trigger} compaction", at)
-                nodes[head := node.id] = node
-            case ev.ThreadSaved(point):
-                nodes[point], head = Node(point, head, "branch_marker", "saved", at), point
-            case ev.BranchAbandoned(numbers, why):
-                head = _branch_off(nodes, head, {f"t{number}" for number in numbers}, why, at)
-    return list(nodes.values())
-
-
-def _branch_off(nodes: dict[str, Node], head: str, names: set[str], why: str, at: float) -> str:
-    """Hang what followed the abandoned turns on a marker beside them. Gives the new head."""
-    followers = []
-    while head and names:
-        node = nodes[head]
-        if head in names:
-            names.remove(head)
-            nodes[head] = node._replace(live=False)
-        else:
-            followers.append(node)
-        head = node.parent
-    marker = Node(f"b{len(nodes)}", head, "branch_marker", why, at)
-    nodes[head := marker.id] = marker
-    for node in reversed(followers):
-        del nodes[node.id]
-        nodes[node.id] = node._replace(parent=head)
-        head = node.id
-    return head

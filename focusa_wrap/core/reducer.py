@@ -12,7 +12,7 @@ from focusa_wrap.core import (
     task_updates,
 )
 from focusa_wrap.core import events as ev
-from focusa_wrap.core.errors import Invalid, InvariantViolation
+from focusa_wrap.core.errors import Invalid, InvariantViolation, NotFound
 from focusa_wrap.core.state import (
     SESSION_ENDED,
     Binding,
@@ -238,4 +238,4 @@ def pending_proposal(thread: Thread, proposal_id: str) -> Proposal:
     for proposal in thread.proposals:
         if proposal.id == proposal_id and proposal.status == "pending":
             return proposal
-    raise Invalid(f"no proposal {proposal_id!r} is waiting; see `focusa proposal list`")
+    raise NotFound(f"no proposal {proposal_id!r} is waiting; see `focusa proposal list`")

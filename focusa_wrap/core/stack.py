@@ -1,7 +1,7 @@
 """The focus stack. Frames form a tree, and the stack is the path to the active one."""
 
 from focusa_wrap.core import checkpoint
-from focusa_wrap.core.errors import Invalid
+from focusa_wrap.core.errors import Invalid, NotFound
 from focusa_wrap.core.events import FramePushed
 from focusa_wrap.core.state import SESSION_ENDED, SLOTS, Frame, Retired, Thread
 
@@ -55,7 +55,7 @@ def suspend(thread: Thread, frame_id: str) -> Thread:
 def resume(thread: Thread, frame_id: str) -> Thread:
     frame = thread.frames.get(frame_id)
     if not frame:
-        raise Invalid(f"no frame {frame_id!r}; `focusa frame list` shows the ids")
+        raise NotFound(f"no frame {frame_id!r}; `focusa frame list` shows the ids")
     if frame.status == "completed" and frame.reason != SESSION_ENDED:
         raise Invalid(f"frame {frame_id} was closed as {frame.reason}; push a new one")
     if frame.parent:

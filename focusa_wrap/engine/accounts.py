@@ -1,9 +1,7 @@
 """Reads from the log what governance needs."""
 
-import gc
-
 from focusa_wrap.governance.account import Account
-from focusa_wrap.governance.evidence import Evidence, gathered
+from focusa_wrap.store import folds
 from focusa_wrap.store.log import Store
 
 _KINDS = """ModelCalled TurnStarted TurnsEnded BranchAbandoned Compacted ReplyChecked CallRefused
@@ -18,13 +16,10 @@ _WANTED = (
 
 
 def of_thread(store: Store, thread_id: str) -> Account:
-    collecting = gc.isenabled()
-    gc.disable()  # all that is made here is kept, so looking for cycles in it is wasted
-    try:
-        return Account(thread_id, store.numbered(thread_id, 0, _WANTED))
-    finally:
-        if collecting:
-            gc.enable()
+    def take(account: Account, new: folds.Stretch) -> None:
+        account.take(new.numbered(_WANTED))
+
+    return folds.folded(store, thread_id, "account", lambda: Account(thread_id), take)
 
 
 def threads_of(store: Store, project: str) -> list[str]:
@@ -32,5 +27,5 @@ def threads_of(store: Store, project: str) -> list[str]:
     return [row.id for row in sorted(rows, key=lambda row: row.created)]
 
 
-def of_project(store: Store, project: str) -> Evidence:
-    return gathered([of_thread(store, thread_id) for thread_id in threads_of(store, project)])
+def of_project(store: Store, project: str) -> list[Account]:
+    return [of_thread(store, thread_id) for thread_id in threads_of(store, project)]

@@ -1,6 +1,6 @@
 """Which thread a name means, and which is current."""
 
-from focusa_wrap.core.errors import Invalid
+from focusa_wrap.core.errors import Conflict, NotFound
 from focusa_wrap.core.state import Thread
 from focusa_wrap.store.directory import Directory
 
@@ -19,9 +19,9 @@ def named(directory: Directory, project: str, name: str) -> str:
         return current(directory, project)
     if row := directory.named(project, name):
         return row.id
-    raise Invalid(f"no thread {name!r} in this project; `focusa thread list` shows them")
+    raise NotFound(f"no thread {name!r} in this project; `focusa thread list` shows them")
 
 
 def refuse_archived(thread: Thread) -> None:
     if thread.archived:
-        raise Invalid(f"thread {thread.name} is archived; `focusa thread use` brings it back")
+        raise Conflict(f"thread {thread.name} is archived; `focusa thread use` brings it back")

@@ -82,6 +82,7 @@ def _copy_frames(source: Thread, draft: Draft) -> None:
             e for e in frame.entries() if e.origin == "command" or not (relayed or frame.automatic)
         ]
         if kept or not frame.automatic:
+            draft.voice = frame.source
             draft.push(
                 frame.title if not frame.automatic else UNTITLED,
                 task=frame.task,

@@ -129,7 +129,7 @@ class Aim(NamedTuple):
 
 
 class Account:
-    def __init__(self, thread_id: str, records: Iterable[tuple[int, ev.Record]]) -> None:
+    def __init__(self, thread_id: str) -> None:
         self.thread = thread_id
         self.forked_from, self.own_start, self.forked_at = "", 0, 0.0
         self.charters: dict[str, str] = {}
@@ -139,24 +139,25 @@ class Account:
         self.moves: list[Move] = []
         self.aims: list[Aim] = []
         self.harnesses: dict[str, str] = {}
-        self._responses: dict[object, Usage] = {}
+        self.usage: list[Usage] = []
+        self._responses: dict[object, int] = {}  # where each is in `usage`
         self._imported: set[str] = set()
         self._touched: set[str] = set()
         self._achieved: dict[str, Task] = {}
         self._task = Task("", "(outside any frame)", "", True, Cite(thread_id, 0, ""))
         self._active = self._model = ""
         self._clock, self._granted, self._imported_until = 0.0, 0, 0
+
+    def take(self, records: Iterable[tuple[int, ev.Record]]) -> "Account":
         for version, (event, at, session) in records:
             # An import happens all at once; the times of its responses say when the work did.
             self._at = self._clock if session in self._imported else at
             self._version, self._session = version, session
             self._imported_until = version if session in self._imported else self._imported_until
             self._take(event, at)
-        self.usage = list(self._responses.values())
-        for usage in self.usage:
-            usage.task.usage.append(usage)
         for turn in self.turns[:50]:  # those before the first response had no time yet
             turn.at = self.when(turn.cite.version, turn.at)
+        return self
 
     def when(self, version: int, logged: float) -> float:
         """For an imported event, the time of the nearest response before it."""
@@ -257,7 +258,13 @@ class Account:
             turn.model = call.model
         harness = self.harnesses.get(self._session, "")
         usage = Usage(self._version, call.answered or at, self._session, harness, self._task, call)
-        self._responses[self._session, call.response or self._version] = usage
+        key = (self._session, call.response or self._version)
+        place = self._responses.setdefault(key, len(self.usage))
+        for old in self.usage[place : place + 1]:
+            own = old.task.usage
+            del own[-1 if own[-1] is old else own.index(old)]
+        self.usage[place : place + 1] = [usage]
+        self._task.usage.append(usage)
 
     def _entry(self, entry: Entry) -> None:
         task = self._task

@@ -52,7 +52,7 @@ def _stretches(
         skipped.update(reader.skipped)
 
 
-@operation("import", "owner", Param("transcript"))
+@operation("import", "owner", Param("transcript", path="read"))
 def import_transcript(caller: Caller, transcript: str) -> Result:
     """Adopt a Claude Code, Codex, Gemini CLI or Pi transcript as the current thread."""
     if not os.path.isfile(transcript):

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import signal
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial
@@ -12,13 +11,14 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from focusa_wrap.core.errors import FocusaError, Invalid
+from focusa_wrap.core.errors import FocusaError
 from focusa_wrap.engine.clerk import Clerk
 from focusa_wrap.proxy import dialects, exchange, retrying, upstream
 from focusa_wrap.proxy.conversations import Conversations
 from focusa_wrap.proxy.dialects.common import Dialect
 from focusa_wrap.proxy.exchange import Exchange
 from focusa_wrap.proxy.history import History
+from focusa_wrap.proxy.listening import listen
 
 LARGEST_BODY = 64 * 2**20
 CONNECT_SECONDS, SUMMARY_SECONDS, STOP_SECONDS = 30, 300, 5
@@ -43,11 +43,8 @@ class Proxy:
         self._target, self._project, self._deadline = target, project, deadline
         self._clerk, self._conversations = clerk, conversations
 
-    async def serve(self, host: str, port: int, ready: Callable[[int], None]) -> None:
-        """Until a signal says to stop."""
-        self._loop, stop = asyncio.get_running_loop(), asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            self._loop.add_signal_handler(number, stop.set)
+    async def serve(self, host: str, port: int, ready: Callable[[str], None]) -> None:
+        self._loop = asyncio.get_running_loop()
         self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
@@ -62,17 +59,8 @@ class Proxy:
             access_log=None,
             read_bufsize=2**20,
         )
-        runner = web.ServerRunner(server, shutdown_timeout=STOP_SECONDS)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, host, port, backlog=512).start()
-            ready(runner.addresses[0][1])
-            await stop.wait()
-        except OSError as error:
-            raise Invalid(f"cannot listen on {host}:{port}: {error.strerror}") from None
-        finally:
-            await runner.cleanup()
-            await self._client.close()
+        async with self._client:
+            await listen(web.ServerRunner(server, shutdown_timeout=STOP_SECONDS), host, port, ready)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         path, _, query = request.raw_path.partition("?")

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from focusa_wrap.core import events as ev
-from focusa_wrap.store import blobs
+from focusa_wrap.store import audit, blobs
 from focusa_wrap.store.database import wipe
 from focusa_wrap.store.index import Index
 from focusa_wrap.store.log import Store
+from focusa_wrap.store.schema import CACHES
 
 
 def _release(store: Store, artifacts: Iterable[ev.ArtifactRegistered]) -> int:
@@ -33,10 +34,11 @@ def delete_thread(store: Store, thread_id: str) -> bool:
     """Gives False if another process's read kept old pages in a write-ahead log for now."""
     with store.transaction():
         artifacts = [artifact.stored for artifact in store.artifacts(thread_id).values()]
-        for table in ("events", "snapshots", "sessions", "dialogues", "dialogue_keys"):
+        for table in ("events", "dialogues", "dialogue_keys", *CACHES):
             store.db.execute(f"DELETE FROM {table} WHERE thread = ?", (thread_id,))
         for table in ("memory", "ticks"):
             store.db.execute(f"DELETE FROM {table} WHERE scope GLOB ?", (f"{thread_id}.*",))
+        audit.forget_words(store, thread_id)
         store.db.execute("DELETE FROM threads WHERE id = ?", (thread_id,))
     _release(store, artifacts)
     with closing(Index(store)) as index:

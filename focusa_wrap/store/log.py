@@ -3,8 +3,10 @@
 import json
 import os
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.artifacts import Artifact, catalog
@@ -17,18 +19,29 @@ from focusa_wrap.store import blobs, database, schema
 from focusa_wrap.store.directory import Directory
 from focusa_wrap.store.schema import ABOUT_ARTIFACTS
 
-SHAPE = 5  # raise this when the state or the reducer changes: older snapshots are then ignored
+SHAPE = 5  # raise this when the state, the reducer or a fold changes: older caches are then ignored
 SNAPSHOT_EVERY = 100
+WAYPOINT_EVERY = 1000  # a snapshot that is kept, for looking back
 _ABOUT_ONE = f"{ABOUT_ARTIFACTS} AND json_extract(body, '$.id') = ?"
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
+def _state_in(row: tuple[str | bytes] | None) -> Thread:
+    try:
+        state = zlib.decompress(row[0]) if row and isinstance(row[0], bytes) else row and row[0]
+        return decode(Thread, json.loads(state)) if state else EMPTY
+    except (ValueError, TypeError, zlib.error):
+        return EMPTY  # only a cache
+
+
 class Store:
     def __init__(self, wait_seconds: float = 10, cached_threads: int = 1) -> None:
+        self.wait_seconds = wait_seconds
         self.db = database.connect(database.path(), wait_seconds, schema.migrate)
         self.directory = Directory(self.db)
         self._cached: dict[str, Thread] = {}
         self._most_cached = cached_threads
+        self.folds: dict[tuple[str, str], tuple[int, Any]] | None = None  # a server keeps them
 
     def close(self) -> None:
         self.db.close()
@@ -49,10 +62,20 @@ class Store:
     def snapshot(self, thread_id: str) -> Thread:
         query = "SELECT state FROM snapshots WHERE thread = ? AND shape = ?"
         row = self.db.execute(query, (thread_id, SHAPE)).fetchone()
-        try:
-            return decode(Thread, json.loads(row[0])) if row else EMPTY
-        except (ValueError, TypeError):
-            return EMPTY  # only a cache
+        return _state_in(row)
+
+    def waypoint(self, thread_id: str, version: int) -> Thread:
+        """The newest that is not past `version`."""
+        query = "SELECT state FROM waypoints WHERE thread = ? AND version <= ? AND shape = ?"
+        rows = self.db.execute(f"{query} ORDER BY version DESC", (thread_id, version, SHAPE))
+        return _state_in(rows.fetchone())
+
+    def read_at(self, thread_id: str, version: int, start: Thread | None = None) -> Thread:
+        """As it was then. `start` is an earlier state that is at hand."""
+        thread = max(start or EMPTY, self.waypoint(thread_id, version), key=lambda t: t.version)
+        for record in self.records(thread_id, thread.version, "version <= ?", version):
+            thread = reduce(thread, record)
+        return thread
 
     def records(
         self, thread_id: str, after: int = 0, where: str = "1", *values: object, index: str = ""
@@ -63,13 +86,17 @@ class Store:
         return next(self.records(thread_id, version - 1, "version <= ?", version))
 
     def newest(
-        self, thread_id: str, kinds: tuple[str, ...], count: int
-    ) -> Iterator[tuple[int, ev.Record]]:
-        """All of them for a count of 0."""
-        where = f"kind IN ({','.join('?' * len(kinds))})"
-        query = f"SELECT version FROM events WHERE thread = ? AND {where} ORDER BY version DESC"
-        older = self.db.execute(f"{query} LIMIT 1 OFFSET ?", (thread_id, *kinds, count)).fetchone()
-        return self.numbered(thread_id, older[0] if older and count else 0, where, *kinds)
+        self, thread_id: str, where: str, count: int, last: int = 0, index: str = ""
+    ) -> tuple[list[tuple[int, ev.Record]], int]:
+        """So many up to version `last`, and the version of the one before. A 0 sets no bound."""
+        where = f"{where} AND version <= {last:d}" if last else where
+        query = (
+            f"SELECT version FROM events {index and 'INDEXED BY'} {index}"
+            f" WHERE thread = ? AND {where} ORDER BY version DESC LIMIT 1 OFFSET ?"
+        )
+        row = self.db.execute(query, (thread_id, count)).fetchone() if count else None
+        older = row[0] if row else 0
+        return list(self.numbered(thread_id, older, where, index=index)), older
 
     def numbered(
         self, thread_id: str, after: int = 0, where: str = "1", *values: object, index: str = ""
@@ -89,10 +116,10 @@ class Store:
                 ) from error
 
     def artifacts(self, thread_id: str) -> dict[str, Artifact]:
-        return catalog(self.records(thread_id, where=ABOUT_ARTIFACTS, index="artifact_events"))
+        return catalog({}, self.records(thread_id, where=ABOUT_ARTIFACTS, index="artifact_events"))
 
     def artifact(self, handle: str, thread_id: str) -> Artifact | None:
-        return catalog(self.about_artifact(handle, thread_id)).get(handle)
+        return catalog({}, self.about_artifact(handle, thread_id)).get(handle)
 
     def about_artifact(self, handle: str, thread_id: str) -> Iterator[ev.Record]:
         return self.records(thread_id, 0, _ABOUT_ONE, handle, index="artifacts")
@@ -152,14 +179,22 @@ class Store:
                 for n, (event, at, session) in enumerate(draft.records, before.version + 1)
             ),
         )
-        self.directory.update(draft.thread_id, before, draft.thread)
-        if before.version // SNAPSHOT_EVERY != draft.thread.version // SNAPSHOT_EVERY:
-            self._save_snapshot(draft.thread_id, draft.thread)
-        self._cache(draft.thread_id, draft.thread)
+        self.update_caches(draft.thread_id, before, draft.thread)
 
-    def _save_snapshot(self, thread_id: str, thread: Thread) -> None:
-        row = (thread_id, SHAPE, thread.version, to_json(encode(thread)))
+    def update_caches(self, thread_id: str, before: Thread, after: Thread) -> None:
+        self.directory.update(thread_id, before, after)
+        if before.version // SNAPSHOT_EVERY != after.version // SNAPSHOT_EVERY:
+            state = self._save_snapshot(thread_id, after)
+            if before.version // WAYPOINT_EVERY != after.version // WAYPOINT_EVERY:
+                row = (thread_id, after.version, SHAPE, zlib.compress(state.encode(), 1))
+                self.db.execute("REPLACE INTO waypoints VALUES (?, ?, ?, ?)", row)
+        self._cache(thread_id, after)
+
+    def _save_snapshot(self, thread_id: str, thread: Thread) -> str:
+        state = to_json(encode(thread))
+        row = (thread_id, SHAPE, thread.version, state)
         self.db.execute("REPLACE INTO snapshots VALUES (?, ?, ?, ?)", row)
+        return state
 
     def new_thread(self, project: str, copy_of: str = "", up_to: int = 0) -> str:
         """A copy owns its events, so it stays whole whatever becomes of the original."""
@@ -192,8 +227,9 @@ class Store:
             " WHERE thread = ? AND version <= ? ORDER BY version",
             (copy, original, last),
         )
-        self.db.execute(
-            "INSERT INTO snapshots SELECT ?, shape, version, state FROM snapshots"
-            " WHERE thread = ? AND version <= ?",
-            (copy, original, last),
-        )
+        for table in ("snapshots", "waypoints"):
+            self.db.execute(
+                f"INSERT INTO {table} (thread, shape, version, state)"
+                f" SELECT ?, shape, version, state FROM {table} WHERE thread = ? AND version <= ?",
+                (copy, original, last),
+            )

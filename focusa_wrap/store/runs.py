@@ -50,6 +50,11 @@ def is_alive(run: str, role: str = "") -> bool:
     return False
 
 
+def alive() -> list[str]:
+    folder = make_folder(folder_of(""))
+    return [run for run in os.listdir(folder) if not run.startswith(".") and is_alive(run)]
+
+
 def remove(run: str) -> None:
     import shutil  # kept off the way to the harness's start
 

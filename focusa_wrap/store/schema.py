@@ -13,8 +13,11 @@ ABOUT_THE_GATE = (
 )
 ABOUT_CONTEXT = "kind IN ('Compacted', 'HistoryReplaced', 'ContextSent', 'ModelCalled')"
 ABOUT_WISHES = "kind IN ('WishHeard', 'BranchAbandoned')"
+ABOUT_COMPACTIONS = "kind IN ('Compacted', 'HistoryReplaced')"
 
-# `snapshots`, `threads` and `sessions` are caches that a replay of `events` rebuilds.
+# With `threads`, these are caches that a replay of `events` rebuilds.
+CACHES = ("snapshots", "waypoints", "folds", "sessions")
+
 MIGRATIONS = (
     (
         f"PRAGMA application_id = {APPLICATION_ID}",
@@ -91,6 +94,48 @@ MIGRATIONS = (
             started REAL NOT NULL,
             PRIMARY KEY (id, thread)) WITHOUT ROWID""",
         "CREATE INDEX open_sessions ON sessions (thread) WHERE open",
+    ),
+    (
+        """CREATE TABLE tokens (
+            id TEXT PRIMARY KEY,
+            kind TEXT NOT NULL,
+            name TEXT NOT NULL,
+            scopes TEXT NOT NULL,
+            project TEXT NOT NULL,
+            created REAL NOT NULL,
+            expires REAL NOT NULL,
+            revoked REAL NOT NULL,
+            sha256 TEXT NOT NULL UNIQUE)""",
+        """CREATE TABLE audit (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            at REAL NOT NULL,
+            token TEXT NOT NULL,
+            project TEXT NOT NULL,
+            action TEXT NOT NULL,
+            status TEXT NOT NULL,
+            message TEXT NOT NULL,
+            thread TEXT NOT NULL,
+            given TEXT NOT NULL,
+            reason TEXT NOT NULL,
+            proposal TEXT NOT NULL,
+            first INTEGER NOT NULL,
+            last INTEGER NOT NULL,
+            times INTEGER NOT NULL)""",
+        """CREATE TABLE waypoints (
+            thread TEXT NOT NULL,
+            version INTEGER NOT NULL,
+            shape INTEGER NOT NULL,
+            state BLOB NOT NULL,
+            UNIQUE (thread, version))""",
+        """CREATE TABLE folds (
+            thread TEXT NOT NULL,
+            name TEXT NOT NULL,
+            shape INTEGER NOT NULL,
+            version INTEGER NOT NULL,
+            state BLOB NOT NULL,
+            UNIQUE (thread, name))""",
+        "CREATE INDEX compactions ON events (thread, version)"
+        " WHERE kind IN ('Compacted', 'HistoryReplaced')",
     ),
 )
 

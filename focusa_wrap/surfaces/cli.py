@@ -10,74 +10,84 @@ from typing import Any, NoReturn
 
 import click
 
+from focusa_wrap.context.secrets import printable
 from focusa_wrap.core.errors import FocusaError, Invalid, describe
 from focusa_wrap.engine import operations
 from focusa_wrap.engine.operations import Operation, Param, performing
-from focusa_wrap.store import database
-from focusa_wrap.store.log import Store
-from focusa_wrap.surfaces import text
-from focusa_wrap.surfaces.callers import caller_for
+from focusa_wrap.engine.operations.words import WORDS
+from focusa_wrap.surfaces import sources, text
 
-# In the order of `--help`: the daily commands first.
-_WORDS = """wrap status context recall frame state focus gate
-memory proposal thread import rehydrate report metrics
-friction profile autonomy constitution reliability thesis attachment export contribute telemetry
-artifact lineage recall-mode task usage events compact cache proxy acp mcp
- shim doctor verify demo completion"""
-_GROUP_HELP = {
-    "frame": "Push, pop, suspend and resume tasks.",
-    "state": "List and change rules, decisions and other entries.",
-    "focus": "Keep the project's catalog of focuses, and bind one.",
-    "gate": "See what may deserve your attention.",
-    "compact": "Compact a conversation in the background.",
-    "cache": "See what was reused, and what invalidated it.",
-    "memory": "Keep rules and facts for every session.",
-    "artifact": "List, add, pin and collect stored outputs.",
-    "recall-mode": "Choose how recall ranks.",
-    "proposal": "Decide on the changes that an agent asked for.",
-    "thread": "Start, switch, copy and delete threads.",
-    "metrics": "See what the work cost.",
-    "friction": "See where you had to step in.",
-    "profile": "See and set how you like to work.",
-    "autonomy": "Let an agent that has earned it pass some proposals.",
-    "constitution": "Keep versions of the principles that new sessions get.",
-    "reliability": "Have replies checked against what happened.",
-    "thesis": "See or say what the thread is for.",
-    "attachment": "List the sessions on a thread, and give them roles.",
-    "export": "Write sessions out as datasets.",
-    "contribute": "Review records of tasks, and keep them in a folder.",
-    "shim": "Make claude, codex and gemini run wrapped.",
-    "task": "List or export the task ledger.",
+SECTIONS = {
+    "Every day": "wrap status context recall frame state focus gate memory proposal thread import",
+    "Watch": "tui ui tray report",
+    "History": "lineage rehydrate artifact references recall-mode task events intuition compact",
+    "Evidence": "metrics cache usage telemetry friction profile export contribute",
+    "Governance": "agents autonomy constitution reliability thesis attachment",
+    "Connect": "serve token commands proxy acp mcp",
+    "Set up": "shim doctor verify demo completion",
 }
-_TERMINAL_ONLY = {
+# The commands that are no operations, by the module that has them.
+_OWN = {
+    **dict.fromkeys(("wrap", "mcp", "demo", "completion"), "extras"),
+    **dict.fromkeys(("proxy", "acp"), "proxies"),
+    **dict.fromkeys(("serve", "ui"), "serving"),
+    **dict.fromkeys(("tui", "tray"), "watching"),
+}
+_DEFINED_ABOVE_THE_ENGINE = {
     "import": "focusa_wrap.harness.importing",
     "shim": "focusa_wrap.surfaces.shims",
     "doctor": "focusa_wrap.surfaces.doctor",
 }
-_WHOLE_STORE = ("verify", "import", "thread list", "thread new", "task list", "task export")
+_FOR_NO_THREAD = ("verify", "import", "thread list", "thread new", "task ", "token ", "commands ")
+
+
+def _own(module: str, name: str) -> click.Command:
+    command: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    return command
+
+
+class _Word(click.Group):
+    """A word with actions. `alone` is the one that it means if none is named."""
+
+    alone = ""
+    takes_arguments = False
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = "".join(args[:1])
+        unnamed = first[:1] in ("", "-") or (self.takes_arguments and first not in self.commands)
+        if self.alone and unnamed and first not in ("-h", "--help") and not ctx.resilient_parsing:
+            args = [self.alone, *args]
+        return super().parse_args(ctx, args)
 
 
 class _Root(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _WORDS.split()
+        return " ".join(SECTIONS.values()).split()
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, words in SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, word) for word in words.split()))
+            rows = [(f"{c.name:<12}", c.get_short_help_str(formatter.width - 16)) for c in commands]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in ("wrap", "mcp", "demo", "completion"):
-            from focusa_wrap.surfaces import extras
-
-            return extras.COMMANDS[cmd_name]
-        if cmd_name in ("proxy", "acp"):
-            from focusa_wrap.surfaces import proxies
-
-            return proxies.COMMANDS[cmd_name]
-        if cmd_name in _TERMINAL_ONLY:
-            importlib.import_module(_TERMINAL_ONLY[cmd_name])
+        if cmd_name in _OWN:
+            return _own(_OWN[cmd_name], cmd_name)
+        if cmd_name in _DEFINED_ABOVE_THE_ENGINE:
+            importlib.import_module(_DEFINED_ABOVE_THE_ENGINE[cmd_name])
         performing.refuse_prohibited(cmd_name)
-        found = operations.under(cmd_name)
-        if cmd_name in found:
-            return _command(found[cmd_name])
-        commands = [_command(op) for op in found.values()]
-        return click.Group(cmd_name, commands, help=_GROUP_HELP[cmd_name]) if commands else None
+        if not (found := operations.under(cmd_name)):
+            return None
+        word = WORDS[cmd_name]
+        if not word.help:
+            return _command(cmd_name, found[cmd_name])
+        commands = [_command(name.partition(" ")[2] or "show", op) for name, op in found.items()]
+        commands += [_own("watching", "stream")] if cmd_name == "events" else []
+        group = _Word(cmd_name, commands, help=word.help)
+        group.takes_arguments = cmd_name in found
+        group.alone = "show" if cmd_name in found else word.alone
+        return group
 
 
 @click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"]})
@@ -104,18 +114,18 @@ def _parameter(param: Param) -> click.Parameter:
     return click.Option(names, type=kind, help=param.help, multiple=param.kind == "repeated")
 
 
-def _command(op: Operation) -> click.Command:
+def _command(name: str, op: Operation) -> click.Command:
     def call(as_json: bool, thread: str | None = None, **given: Any) -> None:
         _call(op, thread or "", {k: v for k, v in given.items() if v is not None}, as_json)
 
     params = [*map(_parameter, op.params)]
-    if op.name not in _WHOLE_STORE and op.scope != "machine":
+    if not op.name.startswith(_FOR_NO_THREAD) and op.scope != "machine":
         about = "The thread to use, by name, or `last`."
         params.append(click.Option(["--thread"], help=about, shell_complete=_complete))
     params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
     # `focusa recall --force` looks for that word.
     settings = {"ignore_unknown_options": op.name == "recall"}
-    return click.Command(op.name.split()[-1], settings, call, params, op.handler.__doc__)
+    return click.Command(name, settings, call, params, op.handler.__doc__)
 
 
 def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
@@ -136,38 +146,29 @@ def _call(op: Operation, thread: str, given: dict[str, Any], as_json: bool) -> N
     if op.scope == "machine":
         result = op.handler(**given)
     else:
-        with database.explained(), closing(Store()) as store:
-            caller = caller_for(store, thread)
-            if (
-                given.get("watch")
-                or op.name == "focus edit"
-                or (op.name == "state edit" and not given)
-            ):
+        with closing(sources.opened()) as source:
+            holds_the_terminal = op.name == "focus edit" or (op.name == "state edit" and not given)
+            if holds_the_terminal or given.get("watch"):
                 from focusa_wrap.surfaces import interactive
 
-                op, given = interactive.first(op, caller, given, as_json)
-            result = performing.perform(op, caller, given)
+                op, given = interactive.first(op, source, given, thread, as_json)
+            result = source.perform(op, given, thread)
     if as_json or "--json" in sys.argv[1:2]:
         click.echo(json.dumps(result, indent=2))
     elif op.name == "rehydrate" and not sys.stdout.isatty():
         click.echo(result["content"].encode(errors="surrogateescape"), nl=False)
         click.echo(result["note"], err=True, nl=bool(result["note"]))
     elif shown := text.render(op.name, result):
-        click.echo(shown.encode(errors="replace"))
+        click.echo(printable(shown).encode())
     if result.get("ok") is False:
         sys.exit(FocusaError.exit_status)
 
 
 def run() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `focusa events | head` is no error
+    if not sources.server_url():  # with one, a broken connection must be told of
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `focusa events | head` is no error
     # No option has a space in its name, so "--force is banned" is text. The space is stripped.
     arguments = [re.sub(r"^(?=-[^=\s]*\s)", " ", argument) for argument in sys.argv[1:]]
-    if (
-        (implied := operations.ALONE.get("".join(arguments[:1])))
-        and "".join(arguments[1:2])[:1] in ("", "-")
-        and not {"-h", "--help"} & {*arguments}
-    ):
-        arguments.insert(1, implied)
     try:
         focusa.main(arguments, prog_name="focusa", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -181,8 +182,6 @@ def run() -> None:
 
 
 def _fail(error: FocusaError) -> NoReturn:
-    from focusa_wrap.context.secrets import printable
-
     message = printable(str(error))
     if "--json" in sys.argv:
         click.echo(json.dumps({"error": {"code": error.code, "message": message}}))

@@ -14,7 +14,7 @@ from focusa_wrap.store.log import Store
 from focusa_wrap.surfaces import cli
 from focusa_wrap.surfaces.callers import caller_for
 
-_json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -59,7 +59,7 @@ def wrap(**_: object) -> None:
 
 
 @click.command()
-@_json_flag
+@json_flag
 def demo(as_json: bool) -> None:
     """Watch a stand-in harness lose its conversation but not its focus."""
     from focusa_wrap.surfaces.demo import run_demo
@@ -69,7 +69,7 @@ def demo(as_json: bool) -> None:
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@_json_flag
+@json_flag
 def completion(shell: str, as_json: bool) -> None:
     """Print a completion script, as in `eval "$(focusa completion bash)"`."""
     kind = get_completion_class(shell)
@@ -79,7 +79,7 @@ def completion(shell: str, as_json: bool) -> None:
 
 @click.command()
 @click.option("--skills", is_flag=True, help="Offer the skills too. On a terminal, list them.")
-@_json_flag
+@json_flag
 def mcp(skills: bool, as_json: bool) -> None:
     """Serve the agent's tools over MCP, on standard input and output."""
     from focusa_wrap.surfaces.mcp import server
@@ -92,6 +92,3 @@ def mcp(skills: bool, as_json: bool) -> None:
             click.echo(f"{skill['name']:<36}{skill['description']}")
     else:
         server.serve(bundle.tools() if skills else ())
-
-
-COMMANDS = {"wrap": wrap, "mcp": mcp, "demo": demo, "completion": completion}

@@ -5,15 +5,21 @@ import os
 import re
 import sys
 import time
+from collections.abc import Callable
+from contextlib import closing
 from typing import Any, NoReturn, get_args
 
 import click
 
 from focusa_wrap.context import durations
+from focusa_wrap.context.panel import Row
 from focusa_wrap.core.errors import Invalid, Refused
 from focusa_wrap.core.state import Declared, WorkState
 from focusa_wrap.engine import operations
-from focusa_wrap.engine.operations import Caller, Operation, performing, reporting, status
+from focusa_wrap.engine.operations import Operation, Result, reporting
+from focusa_wrap.store.log import Store
+from focusa_wrap.surfaces.callers import caller_for, is_in_a_wrap
+from focusa_wrap.surfaces.sources import Source
 from focusa_wrap.terminal import panel_rows
 
 REFRESH_SECONDS = 0.25
@@ -21,25 +27,28 @@ _HINT = "# state: active, waiting, blocked or done. expected: such as 20m. Empty
 
 
 def first(
-    op: Operation, caller: Caller, given: dict[str, Any], as_json: bool
+    op: Operation, source: Source, given: dict[str, Any], thread: str, as_json: bool
 ) -> tuple[Operation, dict[str, Any]]:
     """Does that part, and gives the operation that finishes the command."""
     if op.name == "status":
-        _watch(op, caller, given["line"], as_json)
-    if caller.agent:
+        _watch(lambda: source.perform(op, {"line": True}, thread), given["line"], as_json)
+    if is_in_a_wrap():
         raise Refused(f"`{op.name}` opens an editor for the user")
     if op.name == "state edit":
-        return operations.under("state")["state declare"], _edited_focus(caller)
+        declared = source.perform(operations.named("state show"), {}, thread)["focus"]
+        return operations.named("state declare"), _edited_focus(Declared(**declared or {}))
+    if source.place:
+        raise Invalid(f"the catalog's files are on {source.place}; edit them there")
     from focusa_wrap.engine.operations import catalog
 
-    path = catalog.find(caller, given.get("id", "")).file
+    with closing(Store()) as store:
+        path = catalog.find(caller_for(store, thread), given.get("id", "")).file
     if os.path.exists(path):  # a retired one must not come back as an empty file
         click.edit(filename=path)
     return op, given
 
 
-def _edited_focus(caller: Caller) -> dict[str, str]:
-    declared = caller.read()[1].declared
+def _edited_focus(declared: Declared) -> dict[str, str]:
     expected = durations.elapsed(declared.expected_ms / 1000) * bool(declared.expected_ms)
     shown = declared._asdict() | {"expected": expected}
     names = [param.name for param in reporting.FIELDS]
@@ -47,7 +56,7 @@ def _edited_focus(caller: Caller) -> dict[str, str]:
     if text is None:
         raise Invalid("the file was not saved, so nothing has changed")
     try:
-        return _fields(text, names)
+        return {name: value for name, value in _fields(text, names).items() if value}
     except Invalid as error:
         raise Invalid(f"{error}. Nothing has changed; you wrote:\n{text}") from None
 
@@ -67,18 +76,18 @@ def _fields(text: str, names: list[str]) -> dict[str, str]:
     return fields
 
 
-def _watch(op: Operation, caller: Caller, one_line: bool, as_json: bool) -> NoReturn:
+def _watch(read: Callable[[], Result], one_line: bool, as_json: bool) -> NoReturn:
     """On a terminal it redraws in place. Elsewhere it prints each change."""
     last, height = "", 0
     while True:
+        result = read()
         if sys.stdout.isatty() and not as_json:
-            view, width = status.panel_view(caller), os.get_terminal_size().columns or 80
-            rows = [view.line] if one_line else view.rows
+            width = os.get_terminal_size().columns or 80
+            rows = [Row(**row) for row in ([result["line"]] if one_line else result["rows"])]
             lines = [panel_rows.line(row, width - 1, panel_rows.colour_wanted()) for row in rows]
             shown = "".join(f"\r\x1b[K{line}\n" for line in lines)
             back, height = f"\x1b[{height}A" * bool(height), len(lines)
         else:
-            result = performing.perform(op, caller, {"line": True})
             shown, back = f"{json.dumps(result) if as_json else result['message']}\n", ""
         if shown != last:
             click.echo(back + shown, nl=False)

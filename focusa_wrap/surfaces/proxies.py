@@ -20,10 +20,10 @@ from focusa_wrap.store.log import Store
 from focusa_wrap.terminal import process
 
 CLOSE_SECONDS = 30
-SWITCH_SECONDS = 0.0005  # so that the clerk's work holds up a reply for no longer
+SWITCH_SECONDS = 0.0005  # so that another thread's work holds up a reply for no longer
 
 
-def _settings() -> config.Config:
+def server_settings() -> config.Config:
     settings, problem = config.load()
     if problem:
         process.say(problem)
@@ -72,7 +72,7 @@ def proxy(port: int, host: str, url: str, window: int | None, as_json: bool) -> 
     from focusa_wrap.proxy.conversations import Conversations
     from focusa_wrap.proxy.server import Proxy
 
-    settings, project = _settings(), project_of(working_folder())
+    settings, project = server_settings(), project_of(working_folder())
     key = os.environ.get("FOCUSA_API_KEY", "").strip()
     token, token_file = (
         upstream.stored_token() if key or not upstream.is_loopback(host) else ("", "")
@@ -84,8 +84,7 @@ def proxy(port: int, host: str, url: str, window: int | None, as_json: bool) -> 
     policy = policy._replace(secrets=(*policy.secrets, *filter(None, [token])))
     conversations = Conversations(project, run, policy, window or 0)
 
-    def ready(bound: int) -> None:
-        address = f"http://{f'[{host}]' if ':' in host else host}:{bound}"
+    def ready(address: str) -> None:
         where = target.base or "each API's own provider"
         needs = f"\nClients give the token in {token_file} as their API key." * bool(token)
         shape = {"url": address, "upstream": target.base or None, "token_file": token_file or None}
@@ -118,7 +117,7 @@ def acp(observe: bool, thread: str | None, agent: tuple[str, ...]) -> None:
         from focusa_wrap.proxy.acp_sessions import Sessions
         from focusa_wrap.surfaces import slash
 
-        settings = _settings()
+        settings = server_settings()
         run = Run(runs.begin(), os.path.basename(argv[0]), True, thread=thread_id)
         sessions, env = (
             Sessions(run, settings, slash.answer),
@@ -133,6 +132,3 @@ def acp(observe: bool, thread: str | None, agent: tuple[str, ...]) -> None:
         Relay(clerk, sessions, observe, settings.engine_deadline_ms / 1000).run(child)
     status = child.wait()
     process.end_as(-status if status < 0 else status << 8)
-
-
-COMMANDS = {"proxy": proxy, "acp": acp}

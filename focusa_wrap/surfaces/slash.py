@@ -6,6 +6,7 @@ from typing import Any
 from focusa_wrap.core.errors import Invalid, Refused
 from focusa_wrap.engine import operations
 from focusa_wrap.engine.operations import Caller, Operation, performing
+from focusa_wrap.engine.operations.words import WORDS
 from focusa_wrap.surfaces import text
 
 HELP = """/focusa                      what Focusa holds now
@@ -36,7 +37,7 @@ _SHORT = {
 }
 _ALONE = {
     "gate": "gate list",
-    **{word: f"{word} {implied}" for word, implied in operations.ALONE.items()},
+    **{word: f"{word} {implied}" for word, about in WORDS.items() if (implied := about.alone)},
     "focus": "focus status",
     "memory": "memory list",
     "artifact": "artifact list",
@@ -48,6 +49,7 @@ _FOR_A_TERMINAL = (
     "artifact gc",
     "artifact add",
     "export start",
+    "token ",  # its answer would stay in the harness's transcript
 )
 
 
@@ -75,10 +77,10 @@ def find(typed: str) -> tuple[Operation | None, str]:
     name = _SHORT.get(first.lower(), first.lower())
     name = name if rest and not rest.startswith("--") else _ALONE.get(name, name)
     known = operations.under(name.partition(" ")[0])
-    if name not in known:
+    if name not in known or f"{name} {_first_word(rest)[0]}" in known:
         second, rest = _first_word(rest)
         name = f"{name} {second}"
-    if name in _FOR_A_TERMINAL:
+    if name.startswith(_FOR_A_TERMINAL):
         raise Refused(f"`focusa {name}` is for the user, in a terminal")
     return (known[name], rest) if name in known else (None, typed.strip())
 

@@ -53,7 +53,7 @@ def evidence(data):
                     print(f"    {cite['what']}")
     with (data / "user-turns.jsonl").open() as file:
         drafts = [replay(json.loads(line)["events"]) for line in file]
-    turns = [turn for draft in drafts for turn in Account("", enumerate(draft.records, 1)).turns]
+    turns = [t for draft in drafts for t in Account("").take(enumerate(draft.records, 1)).turns]
     signals = [signal for turn in turns for signal in turn.signals]
     row(f"signals in {len(turns)} user turns alone", str(len(signals)))
     for kind, cite in sorted(signals):

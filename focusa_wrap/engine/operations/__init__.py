@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from focusa_wrap.core import stack
 from focusa_wrap.core.state import EMPTY, Session, Thread
 from focusa_wrap.engine import addressing
+from focusa_wrap.engine.operations.words import ALIASES, WORDS
 from focusa_wrap.store.config import Config
 from focusa_wrap.store.log import Store
 
@@ -21,49 +22,6 @@ Handler = TypeVar("Handler", bound=Callable[..., Result])
 # may propose a "command", which changes a thread, or something "asked", which changes more. The
 # "owner"'s operations are for a person. Those of the "machine" need no store.
 Scope = Literal["read", "report", "free", "command", "asked", "owner", "machine"]
-
-# The modules that define the operations under each first word.
-MODULES = {
-    "status": "status",
-    "frame": "frames",
-    "state": "entries reporting",
-    "proposal": "proposals",
-    "context": "status",
-    "thread": "threads",
-    "task": "history",
-    "events": "history",
-    "usage": "history",
-    "lineage": "history",
-    "rehydrate": "rehydrate",
-    "artifact": "artifacts",
-    "recall": "recall",
-    "recall-mode": "recall",
-    "memory": "memory",
-    "focus": "catalog binding",
-    "gate": "gate",
-    "compact": "compacting",
-    "cache": "cache",
-    "verify": "history",
-    "metrics": "metrics",
-    "report": "metrics",
-    "telemetry": "telemetry",
-    "friction": "friction",
-    "profile": "friction",
-    "autonomy": "autonomy",
-    "constitution": "constitution",
-    "reliability": "reliability",
-    "thesis": "thesis",
-    "attachment": "attachments",
-    "export": "exporting",
-    "contribute": "contributing",
-}
-# What a first word means on its own.
-ALONE = {
-    "compact": "now",
-    **dict.fromkeys(("proposal", "attachment"), "list"),
-    **dict.fromkeys(("metrics", "friction", "profile", "constitution", "thesis"), "show"),
-    **dict.fromkeys(("autonomy", "reliability", "contribute"), "status"),
-}
 
 
 class Caller(NamedTuple):
@@ -79,6 +37,7 @@ class Caller(NamedTuple):
     folder: str = ""  # that it works in, where that is known
     evidence: tuple[str, ...] = ()  # what it cites for a proposal, and how sure it is
     confidence: float = 0.5
+    run: str = ""  # that hosts the sessions of other adapters
 
     def thread_id(self) -> str:
         return self.thread or addressing.current(self.store.directory, self.project)
@@ -101,6 +60,11 @@ class Param(NamedTuple):
     help: str = ""
     choices: tuple[str, ...] = ()
     ask: str = ""  # on a terminal, it is asked for with these words if it is not given
+    path: Literal["", "read", "write"] = ""  # it names a file to read, or a folder to write to
+
+    @property
+    def is_needed(self) -> bool:
+        return self.kind in ("argument", "words") or bool(self.ask and self.choices)
 
     @property
     def is_bare(self) -> bool:
@@ -132,7 +96,23 @@ def operation(name: str, scope: Scope, *params: Param) -> Callable[[Handler], Ha
     return define
 
 
-def under(word: str) -> dict[str, Operation]:
-    for module in MODULES.get(word, "").split():
+def _load(word: str) -> None:
+    for module in WORDS[word].modules.split() if word in WORDS else ():
         importlib.import_module(f"{__name__}.{module}")
-    return {name: found for name, found in _defined.items() if name.split()[0] == word}
+
+
+def named(name: str) -> Operation:
+    name = ALIASES.get(name, name)
+    if name not in _defined:
+        _load(name.split()[0])
+    return _defined[name]
+
+
+def under(word: str) -> dict[str, Operation]:
+    """By each name that begins with the word. An alias gives the operation that it stands for."""
+    _load(word)
+    return {name: named(name) for name in (*_defined, *ALIASES) if name.split()[0] == word}
+
+
+def everything() -> dict[str, Operation]:
+    return {name: op for word in WORDS for name, op in under(word).items()}

@@ -9,26 +9,34 @@ from focusa_wrap.core import events as ev
 from focusa_wrap.core.errors import Invalid
 from focusa_wrap.core.state import Kind
 from focusa_wrap.engine.operations import Caller, Param, Result, operation, performing, shapes
+from focusa_wrap.engine.operations.paging import PAGING, page
 from focusa_wrap.engine.operations.rehydrate import find
-from focusa_wrap.store import blobs
+from focusa_wrap.store import blobs, folds
+from focusa_wrap.store.schema import ABOUT_ARTIFACTS
 
 KEPT_FOR = "30d"
+
+
+def _take(found: dict[str, artifacts.Artifact], new: folds.Stretch) -> None:
+    artifacts.catalog(found, new.records(ABOUT_ARTIFACTS, "artifact_events"))
 
 
 @operation(
     "artifact list",
     "read",
     Param("kind", "option", "Only this kind.", get_args(Kind)),
-    Param("limit", "number", "How many of the newest to show; 30 by default, 0 for all."),
+    *PAGING,
 )
-def list_artifacts(caller: Caller, kind: str = "", limit: int = 30) -> Result:
+def list_artifacts(caller: Caller, kind: str = "", limit: int = 30, cursor: int = 0) -> Result:
     """List the thread's stored outputs, pastes and files."""
     thread_id = caller.thread_id()
-    present = [a for a in caller.store.artifacts(thread_id).values() if not a.collected]
-    wanted = [a for a in present if kind in ("", a.stored.kind)]
+    held = folds.folded(caller.store, thread_id, "artifacts", dict, _take).values()
+    wanted = [a for a in held if not a.collected and kind in ("", a.stored.kind)]
+    shown, paging = page(wanted, limit, cursor)
     return {
         "thread": thread_id or None,
-        "artifacts": [shapes.of_artifact(artifact) for artifact in wanted[-limit:]],
+        "artifacts": [shapes.of_artifact(artifact) for artifact in shown],
+        **paging,
         "count": len(wanted),
         "bytes": sum(a.stored.size for a in wanted),
         "bytes_saved": sum(a.stored.size - a.shown for a in wanted if a.shown),
@@ -57,6 +65,12 @@ def show(caller: Caller, id: str) -> Result:
     return shapes.of_artifact(artifact) | {"preview": both_ends(text, preview.LONGEST)}
 
 
+@operation("artifact meta", "read", Param("id"))
+def meta(caller: Caller, id: str) -> Result:
+    """Show what an artifact is, without any of its content."""
+    return shapes.of_artifact(find(caller, id))
+
+
 @operation("artifact trace", "read", Param("id"))
 def trace(caller: Caller, id: str) -> Result:
     """Show when an artifact was stored, previewed, read and pinned."""
@@ -71,7 +85,7 @@ def trace(caller: Caller, id: str) -> Result:
 @operation(
     "artifact add",
     "owner",
-    Param("file"),
+    Param("file", path="read"),
     Param("label", "option", "What it is; its name by default."),
     Param("kind", "option", "Guessed by default.", get_args(Kind)),
     Param("pin", "flag", "Pin it too."),

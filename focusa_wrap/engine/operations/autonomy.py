@@ -5,7 +5,8 @@ from focusa_wrap.context import durations
 from focusa_wrap.core.decrees import Granted, Revoked
 from focusa_wrap.core.errors import Invalid, Refused
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation
-from focusa_wrap.engine.operations.governing import AGENT, LIMIT
+from focusa_wrap.engine.operations.governing import AGENT
+from focusa_wrap.engine.operations.paging import PAGING, page
 from focusa_wrap.governance import autonomy
 
 LONGEST_TERM = 90 * 86_400
@@ -31,6 +32,10 @@ def _shape(caller: Caller, agent: str, standing: autonomy.Standing) -> Result:
         "integrity": standing.integrity,
         "supported": best,
         "would_pass": autonomy.passes(best),
+        "levels": [
+            {"level": number, "index": each.ari, "samples": each.samples, "passes": each.passes}
+            for number, each in enumerate(autonomy.LEVELS[1:], 1)
+        ],
         "next_lacks": standing.lacks(best + 1) if best + 1 < len(autonomy.LEVELS) else None,
     }
 
@@ -48,8 +53,8 @@ def recommend(caller: Caller, agent: str = "") -> Result:
     return status(caller, agent)
 
 
-@operation("autonomy explain", "read", AGENT, LIMIT)
-def explain(caller: Caller, agent: str = "", limit: int = 20) -> Result:
+@operation("autonomy explain", "read", AGENT, *PAGING)
+def explain(caller: Caller, agent: str = "", limit: int = 20, cursor: int = 0) -> Result:
     """Show how the index is worked out, and the tasks behind it."""
     agent = governing.agent_of(caller, agent)
     standing = _standing(caller, agent)
@@ -73,27 +78,19 @@ def explain(caller: Caller, agent: str = "", limit: int = 20) -> Result:
         "formula": formula,
         "parts": parts,
     }
-    return about | governing.cited(citations, limit)
+    return about | governing.cited(citations, limit, cursor)
 
 
-@operation("autonomy ledger", "read", Param("agent", "option", "Only this agent's."))
-def ledger(caller: Caller, agent: str = "") -> Result:
+@operation("autonomy ledger", "read", Param("agent", "option", "Only this agent's."), *PAGING)
+def ledger(caller: Caller, agent: str = "", limit: int = 0, cursor: int = 0) -> Result:
     """List every grant, revocation and expiry in this project."""
-    rows: list[Result] = []
-    standing: dict[str, Granted] = {}
-
-    def expire(agent: str, by: float) -> None:
-        if (old := standing.pop(agent, None)) and old.until <= by:
-            rows.append({"at": old.until, "what": "expired", **old._asdict()})
-
-    for at, decree in governing.settled(caller).log:
-        if isinstance(decree, Granted | Revoked) and agent in ("", decree.agent):
-            expire(decree.agent, at)
-            rows.append({"at": at, "what": type(decree).__name__.lower(), **decree._asdict()})
-            standing |= {decree.agent: decree} if isinstance(decree, Granted) else {}
-    for holder in list(standing):
-        expire(holder, time.time())
-    return {"entries": sorted(rows, key=lambda row: row["at"])}
+    rows = [
+        {"at": at, "what": what, **decree._asdict()}
+        for at, what, decree in governing.settled(caller).ledger(time.time())
+        if agent in ("", decree.agent)
+    ]
+    entries, paging = page(rows, limit, cursor)
+    return {"entries": entries, **paging}
 
 
 @operation(

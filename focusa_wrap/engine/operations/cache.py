@@ -1,9 +1,11 @@
-from collections import Counter
-
 from focusa_wrap.context import caching
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.draft import Draft
+from focusa_wrap.engine import accounts
 from focusa_wrap.engine.operations import Caller, Param, Result, operation
+from focusa_wrap.engine.operations.paging import PAGING, page
+from focusa_wrap.governance.metrics import ratio
+from focusa_wrap.store import folds
 from focusa_wrap.store.schema import ABOUT_CONTEXT
 
 _ALSO = (
@@ -11,24 +13,28 @@ _ALSO = (
 )
 
 
+def _ledger(caller: Caller) -> caching.Ledger:
+    def take(ledger: caching.Ledger, new: folds.Stretch) -> None:
+        ledger.take(new.records(f"({ABOUT_CONTEXT} OR {_ALSO})"))
+
+    return folds.folded(caller.store, caller.thread_id(), "cache", caching.Ledger, take)
+
+
 @operation("cache status", "read")
 def status(caller: Caller) -> Result:
     """Show how often context was reused, and how much the provider read from its cache."""
-    thread_id, counts = caller.thread_id(), Counter[str]()
-    records = caller.store.numbered(thread_id, where=ABOUT_CONTEXT, index="context_events")
-    once = {(r.session, getattr(r.event, "response", "") or n): r.event for n, r in records}
-    for event in once.values():
-        if isinstance(event, ev.ModelCalled):
-            counts.update(requests=1, reused=event.reused, with_usage=bool(event.input_tokens))
-            counts.update(input_tokens=event.input_tokens, cached_tokens=event.cached_tokens)
-        elif isinstance(event, ev.ContextSent):
-            counts.update(assembled=bool(event.size))
-    names = ("requests", "with_usage", "assembled", "reused", "input_tokens", "cached_tokens")
-    share = counts["cached_tokens"] / counts["input_tokens"] if counts["input_tokens"] else None
+    calls = [usage.call for usage in accounts.of_thread(caller.store, caller.thread_id()).usage]
+    sizes = [call.input_tokens for call in calls]
+    cached = sum([call.cached_tokens for call in calls])
     return {
-        "thread": thread_id or None,
-        **{name: int(counts[name]) for name in names},
-        "cached_share": share,
+        "thread": caller.thread_id() or None,
+        "requests": len(calls),
+        "with_usage": len(sizes) - sizes.count(0),
+        "assembled": _ledger(caller).assembled,
+        "reused": sum([call.reused for call in calls]),
+        "input_tokens": sum(sizes),
+        "cached_tokens": cached,
+        "cached_share": ratio(cached, sum(sizes)),
     }
 
 
@@ -39,12 +45,12 @@ def policy(caller: Caller) -> Result:
     return {"classes": caching.CLASSES, "triggers": triggers, "categories": caching.CATEGORIES}
 
 
-@operation("cache events", "read", Param("limit", "number", "How many of the newest; 0 for all."))
-def events(caller: Caller, limit: int = 50) -> Result:
+@operation("cache events", "read", *PAGING)
+def events(caller: Caller, limit: int = 50, cursor: int = 0) -> Result:
     """List what invalidated a cache, and what that cost."""
-    records = caller.store.records(caller.thread_id(), where=f"({ABOUT_CONTEXT} OR {_ALSO})")
-    found = [b._asdict() | {"name": caching.CATEGORIES[b.category]} for b in caching.busts(records)]
-    return {"thread": caller.thread_id() or None, "busts": found[-limit:]}
+    shown, paging = page(_ledger(caller).busts, limit, cursor)
+    busts = [bust._asdict() | {"name": caching.CATEGORIES[bust.category]} for bust in shown]
+    return {"thread": caller.thread_id() or None, "busts": busts, **paging}
 
 
 @operation(

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from focusa_wrap.context.excerpts import one_line
 from focusa_wrap.core.decrees import Activated, Drafted, Settled
-from focusa_wrap.core.errors import Invalid, Refused
+from focusa_wrap.core.errors import Invalid, NotFound, Refused
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation
 from focusa_wrap.engine.operations.governing import AGENT
 from focusa_wrap.governance import constitution
@@ -19,7 +19,7 @@ def _own(settled: Settled, agent: str) -> list[Drafted]:
 def _find(settled: Settled, agent: str, version: str) -> Drafted:
     if found := settled.versions.get((agent, version)):
         return found
-    raise Invalid(f"{agent} has no version {version!r}; `focusa constitution versions` lists them")
+    raise NotFound(f"{agent} has no version {version!r}; `focusa constitution versions` lists them")
 
 
 def _shape(settled: Settled, version: Drafted) -> Result:
@@ -43,6 +43,14 @@ def versions(caller: Caller, agent: str = "") -> Result:
     """List an agent's versions, drafts too."""
     settled, agent = governing.settled(caller), governing.agent_of(caller, agent)
     return {"agent": agent, "versions": [_shape(settled, each) for each in _own(settled, agent)]}
+
+
+@operation("constitution drafts", "read", AGENT)
+def drafts(caller: Caller, agent: str = "") -> Result:
+    """List the versions that have never been in force."""
+    listed, log = versions(caller, agent), governing.settled(caller).log
+    used = {d.version for _, d in log if isinstance(d, Activated) and d.agent == listed["agent"]}
+    return listed | {"versions": [v for v in listed["versions"] if v["version"] not in used]}
 
 
 @operation("constitution diff", "read", Param("old", "optional"), Param("new", "optional"), AGENT)

@@ -7,8 +7,9 @@ from collections import Counter
 
 from focusa_wrap.context.intuition import fingerprint
 from focusa_wrap.core.decrees import ContributionSet, Reviewed
-from focusa_wrap.core.errors import Invalid
+from focusa_wrap.core.errors import Invalid, NotFound
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation
+from focusa_wrap.engine.operations.paging import PAGING, page
 from focusa_wrap.governance.account import ACHIEVED, Task
 from focusa_wrap.governance.metrics import mean
 from focusa_wrap.store.home import write_file
@@ -32,15 +33,29 @@ def _record(task: Task) -> Result:
     }
 
 
+def _unfit(task: Task) -> str:
+    if not task.closed:
+        return "still open"
+    if task.outcome != ACHIEVED:
+        return f"outcome {task.outcome}"
+    return "friction" * ((mean(turn.friction for turn in task.turns) or 0) > MOST_FRICTION)
+
+
 def _queue(caller: Caller) -> dict[str, Result]:
     settled = governing.settled(caller)
     tasks = governing.evidence(caller).tasks if settled.contribution.enabled else ()
-    records = (_record(t) for t in tasks if t.closed and t.turns and t.outcome == ACHIEVED)
-    return {
-        record["id"]: record
-        for record in records
-        if record["friction"] <= MOST_FRICTION and record["id"] not in settled.reviewed
-    }
+    records = (_record(task) for task in tasks if task.turns and not _unfit(task))
+    return {record["id"]: record for record in records if record["id"] not in settled.reviewed}
+
+
+@operation("contribute policy", "read", *PAGING)
+def policy(caller: Caller, limit: int = 20, cursor: int = 0) -> Result:
+    """Say which tasks qualify, and why the others do not."""
+    shown, paging = page([t for t in governing.evidence(caller).tasks if t.turns], limit, cursor)
+    tasks = [{"title": t.title, "turns": len(t.turns), "unfit": _unfit(t) or None} for t in shown]
+    rule = f"A closed task qualifies if it was achieved with a friction of at most {MOST_FRICTION}."
+    lines = [f"{task['unfit'] or 'qualifies':<16} {task['title']}" for task in tasks]
+    return paging | {"message": "\n".join([rule, *lines]), "rule": rule, "tasks": tasks}
 
 
 @operation("contribute status", "read")
@@ -57,14 +72,15 @@ def status(caller: Caller) -> Result:
     return {"message": message, "enabled": enabled, "folder": folder or None, **counts}
 
 
-@operation("contribute review", "read")
-def review(caller: Caller) -> Result:
+@operation("contribute review", "read", *PAGING)
+def review(caller: Caller, limit: int = 0, cursor: int = 0) -> Result:
     """Show each waiting record, exactly as it would be written."""
-    records = list(_queue(caller).values())
-    return {"message": "\n".join(map(json.dumps, records)) or "Nothing waits.", "records": records}
+    records, paging = page(list(_queue(caller).values()), limit, cursor)
+    message = "\n".join(map(json.dumps, records)) or "Nothing waits."
+    return {"message": message, "records": records, **paging}
 
 
-@operation("contribute enable", "owner", Param("folder"))
+@operation("contribute enable", "owner", Param("folder", path="write"))
 def enable(caller: Caller, folder: str) -> Result:
     """Queue records for your review. Those that you approve are written to FOLDER."""
     if os.path.isfile(folder := os.path.abspath(os.path.expanduser(folder))):
@@ -80,10 +96,18 @@ def pause(caller: Caller) -> Result:
     return status(caller)
 
 
+@operation("contribute resume", "owner")
+def resume(caller: Caller) -> Result:
+    """Queue records again, for the same folder."""
+    if not (folder := governing.settled(caller).contribution.folder):
+        raise Invalid("contribution was never on; `focusa contribute enable FOLDER` starts it")
+    return enable(caller, folder)
+
+
 def _waiting(caller: Caller, record_id: str) -> Result:
     if record := _queue(caller).get(record_id):
         return record
-    raise Invalid(f"no record {record_id!r} waits; see `focusa contribute review`")
+    raise NotFound(f"no record {record_id!r} waits; see `focusa contribute review`")
 
 
 @operation("contribute approve", "owner", Param("id"))

@@ -79,14 +79,15 @@ def _pushed_out(caller: Caller, thread_id: str, thread: Thread) -> list[Result]:
 @operation("state explain", "read", Param("id", "optional"))
 def explain(caller: Caller, id: str = "") -> Result:
     """Say where an entry came from; by default, the newest decision."""
-    thread_id, thread = caller.read()
+    _, thread = caller.read()
     decisions = [entry.id for frame in thread.stack for entry in frame.slots["decisions"]]
     if not (id or decisions):
         return {"message": "No decision is recorded.", "entry": None}
     frame, entry = checkpoint.find(thread, id or max(decisions, key=lambda name: int(name[1:])))
-    where = "kind = 'TurnStarted' AND json_extract(body, '$.turn.number') = ?"
-    records = caller.store.records(thread_id, 0, where, entry.turn)
-    said = next((r.event.turn.text for r in records if isinstance(r.event, ev.TurnStarted)), "")
+    from focusa_wrap.engine.operations.lineage import tree_of  # `state add` must not pay for it
+
+    node = tree_of(caller).nodes.get(f"t{entry.turn}")
+    said = node.text if node else ""
     lines = [
         f"{entry.id}: {entry.text}",
         f"Source: {entry.source} ({entry.origin}), in {frame.id}.",

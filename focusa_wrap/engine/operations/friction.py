@@ -3,7 +3,8 @@ from collections import Counter
 from focusa_wrap.core.decrees import TraitSet
 from focusa_wrap.core.errors import Invalid
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, memory, operation
-from focusa_wrap.engine.operations.governing import LIMIT, PROJECT
+from focusa_wrap.engine.operations.governing import PROJECT
+from focusa_wrap.engine.operations.paging import PAGING
 from focusa_wrap.governance import friction, profile
 from focusa_wrap.governance.metrics import mean
 
@@ -15,9 +16,11 @@ def show(caller: Caller, project: bool = False) -> Result:
     """Show how often you had to interrupt, correct or repeat."""
     turns = governing.evidence(caller, project).turns
     counts = Counter(kind for turn in turns for kind, _ in turn.signals)
+    lately = mean(turn.friction for turn in turns[-profile.WINDOW :])
     return {
         "interactions": len(turns),
         "index": mean(turn.friction for turn in turns),
+        "satisfaction": None if lately is None else 1 - lately,
         "recent": [turn.friction for turn in turns[-60:]],
         "signals": [
             {"type": kind, "weight": weight, "count": counts[kind]}
@@ -31,9 +34,11 @@ def show(caller: Caller, project: bool = False) -> Result:
     "read",
     Param("name", "optional", "", tuple(friction.WEIGHTS)),
     PROJECT,
-    LIMIT,
+    *PAGING,
 )
-def explain(caller: Caller, name: str = "", project: bool = False, limit: int = 20) -> Result:
+def explain(
+    caller: Caller, name: str = "", project: bool = False, limit: int = 20, cursor: int = 0
+) -> Result:
     """List the signals, or those of one type, with their events."""
     turns = governing.evidence(caller, project).turns
     citations = [
@@ -46,7 +51,7 @@ def explain(caller: Caller, name: str = "", project: bool = False, limit: int = 
         "name": "friction",
         "value": mean(turn.friction for turn in turns),
         "formula": "the mean, over requests, of the weights of the signals that followed each",
-        **governing.cited(citations, limit),
+        **governing.cited(citations, limit, cursor),
     }
 
 
@@ -69,8 +74,8 @@ def show_profile(caller: Caller) -> Result:
     }
 
 
-@operation("profile explain", "read", _NAME, LIMIT)
-def explain_trait(caller: Caller, name: str, limit: int = 20) -> Result:
+@operation("profile explain", "read", _NAME, *PAGING)
+def explain_trait(caller: Caller, name: str, limit: int = 20, cursor: int = 0) -> Result:
     """Show the signals that moved a dimension."""
     trait, dimension = _traits(caller)[name], profile.DIMENSIONS[name]
     formula = (
@@ -79,7 +84,7 @@ def explain_trait(caller: Caller, name: str, limit: int = 20) -> Result:
     )
     about = {"name": name, "value": trait.value}
     about |= {"formula": "you set it" if trait.frozen else formula}
-    return about | governing.cited(trait.citations, limit)
+    return about | governing.cited(trait.citations, limit, cursor)
 
 
 @operation("profile set", "owner", _NAME, Param("value"))

@@ -6,12 +6,10 @@ from focusa_wrap.core import events as ev
 from focusa_wrap.core import gate
 from focusa_wrap.core.draft import Draft
 from focusa_wrap.core.errors import Invalid
-from focusa_wrap.core.reducer import reduce
-from focusa_wrap.core.state import EMPTY
+from focusa_wrap.core.gate_history import GateHistory
 from focusa_wrap.engine.operations import Caller, Param, Result, frames, operation, shapes
+from focusa_wrap.store import folds
 from focusa_wrap.store.schema import ABOUT_THE_GATE
-
-MOST_SIGNALS = 20
 
 
 @operation("gate list", "read", Param("all", "flag", "Also latent, suppressed and resolved ones."))
@@ -32,36 +30,33 @@ def explain(caller: Caller, id: str = "") -> Result:
     if not (id or first):
         return {"message": "The gate has had no signal.", "signals": []}
     candidate = gate.find(thread, id or first[0]["id"])
-    steps, replayed = [], EMPTY
-    # Alignment depends on the stack, so its events are replayed too.
-    for record in caller.store.records(thread_id, where=ABOUT_THE_GATE, index="gate_events"):
-        event, at, _ = record
-        before = replayed
-        if isinstance(event, ev.EntryDropped):
-            replayed = gate.settle(replayed, event.entry, event.why)
-        else:
-            replayed = reduce(replayed, record)
-        after = gate.known(replayed, candidate.signal.fingerprint)
-        step = {"at": at, "pressure": round(after.pressure, 2) if after else 0}
-        if (
-            isinstance(event, ev.SignalObserved)
-            and after
-            and event.signal.fingerprint == after.signal.fingerprint
-        ):
-            terms = zip(
-                ("base", "alignment", "recency", "risk"),
-                gate.terms(before, event.signal, at),
-                strict=True,
-            )
-            steps.append(
-                step | {"kinds": event.signal.kinds, "summary": event.signal.summary, **dict(terms)}
-            )
-        elif isinstance(event, ev.CandidateJudged) and event.candidate == candidate.id:
-            steps.append(step | {"verdict": event.verdict})
-        elif after and after.resolution and after != gate.known(before, after.signal.fingerprint):
-            steps.append(step | {"verdict": after.resolution})
+    history = folds.folded(caller.store, thread_id, "gate", GateHistory, _take)
     shape = shapes.of_candidate(thread, candidate, time.time())
-    return shape | {"signals": steps[-MOST_SIGNALS:], "threshold": gate.THRESHOLD}
+    return shape | {"signals": history.steps.get(candidate.id, []), "threshold": gate.THRESHOLD}
+
+
+def _take(history: GateHistory, new: folds.Stretch) -> None:
+    history.take(new.records(ABOUT_THE_GATE, "gate_events"))
+
+
+@operation("gate scores", "read")
+def scores(caller: Caller) -> Result:
+    """List every candidate with its pressure."""
+    return list_candidates(caller, all=True)
+
+
+@operation("gate policy", "read")
+def policy(caller: Caller) -> Result:
+    """Show the weights that make pressure, and where it surfaces."""
+    return {
+        "base": gate.BASE,
+        "alignment": {"active": gate.ON_ACTIVE, "stack": gate.ON_STACK, "other": gate.ELSEWHERE},
+        "recency": gate.RECENCY,
+        "risk": gate.RISK,
+        "decay": gate.DECAY,
+        "tick_seconds": gate.TICK_SECONDS,
+        "threshold": gate.THRESHOLD,
+    }
 
 
 def _judge(draft: Draft, event: ev.CandidateJudged) -> Result:

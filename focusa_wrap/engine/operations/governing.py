@@ -6,6 +6,7 @@ from focusa_wrap.core.decrees import Decree, Settled
 from focusa_wrap.core.errors import Invalid
 from focusa_wrap.engine import accounts
 from focusa_wrap.engine.operations import Caller, Param, Result
+from focusa_wrap.engine.operations.paging import page
 from focusa_wrap.engine.remembering import project_scope
 from focusa_wrap.governance.account import Cite
 from focusa_wrap.governance.evidence import Evidence, gathered
@@ -13,7 +14,6 @@ from focusa_wrap.store import decrees
 
 AGENT = Param("agent", "option", "Such as claude or codex; by default the one used last.")
 PROJECT = Param("project", "flag", "All of this project's threads.")
-LIMIT = Param("limit", "number", "How many of the newest to show; 0 for all.")
 
 
 def settled(caller: Caller) -> Settled:
@@ -38,9 +38,10 @@ def agent_of(caller: Caller, given: str) -> str:
 
 def evidence(caller: Caller, project: bool = True) -> Evidence:
     if project:
-        return accounts.of_project(caller.store, caller.project)
+        return gathered(accounts.of_project(caller.store, caller.project))
     return gathered([accounts.of_thread(caller.store, caller.thread_id())])
 
 
-def cited(citations: list[Cite], limit: int) -> Result:
-    return {"total": len(citations), "citations": [cite._asdict() for cite in citations[-limit:]]}
+def cited(citations: list[Cite], limit: int, cursor: int) -> Result:
+    shown, paging = page(citations, limit, cursor)
+    return paging | {"citations": [cite._asdict() for cite in shown]}

@@ -6,7 +6,7 @@ from focusa_wrap.context import durations, secrets, wording
 from focusa_wrap.core import artifacts, memory
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.checkpoint import same_words
-from focusa_wrap.core.errors import Invalid
+from focusa_wrap.core.errors import Invalid, NotFound
 from focusa_wrap.core.memory import Item, Reach
 from focusa_wrap.core.state import Check
 from focusa_wrap.engine import remembering
@@ -154,7 +154,7 @@ def _find(caller: Caller, name: str) -> Item:
     for item in _ranked(caller):
         if name.lower() in (item.id, item.key):
             return item
-    raise Invalid(f"no memory {name!r} here; `focusa memory list` shows the ids")
+    raise NotFound(f"no memory {name!r} here; `focusa memory list` shows the ids")
 
 
 @operation("memory forget", "asked", Param("id"))
@@ -203,7 +203,7 @@ def _suggestion(caller: Caller, suggestion_id: str) -> str:
     for suggestion in suggestions(caller)["suggestions"]:
         if suggestion["id"] == suggestion_id:
             return str(suggestion["text"])
-    raise Invalid(f"no suggestion {suggestion_id!r}; `focusa memory suggestions` shows the ids")
+    raise NotFound(f"no suggestion {suggestion_id!r}; `focusa memory suggestions` shows the ids")
 
 
 @operation("memory keep", "owner", Param("id"), *_HOW)

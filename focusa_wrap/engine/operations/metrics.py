@@ -1,6 +1,7 @@
 from focusa_wrap.engine import accounts
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation
-from focusa_wrap.engine.operations.governing import LIMIT, PROJECT
+from focusa_wrap.engine.operations.governing import PROJECT
+from focusa_wrap.engine.operations.paging import PAGING
 from focusa_wrap.governance import metrics
 from focusa_wrap.governance.evidence import gathered
 
@@ -28,16 +29,18 @@ def show(caller: Caller, by: str = "", project: bool = False) -> Result:
 
 
 @operation(
-    "metrics explain", "read", Param("name", choices=tuple(metrics.FORMULAS)), PROJECT, LIMIT
+    "metrics explain", "read", Param("name", choices=tuple(metrics.FORMULAS)), PROJECT, *PAGING
 )
-def explain(caller: Caller, name: str, project: bool = False, limit: int = 20) -> Result:
+def explain(
+    caller: Caller, name: str, project: bool = False, limit: int = 20, cursor: int = 0
+) -> Result:
     """Show how a figure is worked out, and from which events."""
     evidence = governing.evidence(caller, project)
     return {
         "name": name,
         "value": metrics.figures(evidence.usage, evidence.compactions)[name],
         "formula": metrics.FORMULAS[name],
-        **governing.cited(metrics.citations(evidence, name), limit),
+        **governing.cited(metrics.citations(evidence, name), limit, cursor),
     }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from focusa_wrap.context import secrets
 from focusa_wrap.core.draft import Draft
-from focusa_wrap.core.errors import Invalid, Refused
+from focusa_wrap.core.errors import Conflict, Invalid, Refused
 from focusa_wrap.core.state import PROXY, Thread
 from focusa_wrap.engine import addressing, beads
 from focusa_wrap.engine.operations import Caller, Operation, Param, Result
@@ -16,6 +16,7 @@ from focusa_wrap.store import database
 from focusa_wrap.store.directory import is_live
 
 LONGEST_TEXT = 2000
+LARGEST_NUMBER = 10**12
 # No agent does these, under any name: each operation behind one is the owner's, or only proposed.
 PROHIBITED = (
     "set_focus_state",
@@ -37,6 +38,9 @@ def perform(op: Operation, caller: Caller, arguments: dict[str, Any]) -> Result:
     if caller.agent and op.scope == "owner":
         raise Refused(f"`{op.name}` is for the user, with /focusa or from another terminal")
     caller = caller._replace(voice="agent" if caller.agent else "user")
+    for param in op.params:
+        if param.kind == "number" and (arguments.get(param.name) or 0) > LARGEST_NUMBER:
+            raise Invalid(f"{param.shown} is at most {LARGEST_NUMBER:,}")
     with database.explained():
         if op.scope in ("read", "owner"):
             for param in op.params:
@@ -135,7 +139,7 @@ def _thread_to_change(caller: Caller, pushing: bool) -> str:
     threads = {row.thread for row in live if row.attended} or {row.thread for row in live}
     if len(threads) > 1:
         names = ", ".join(sorted(threads))
-        raise Invalid(f"several sessions are live here; say which with --thread ({names})")
+        raise Conflict(f"several sessions are live here; say which with --thread ({names})")
     thread_id, thread = caller.read()
     finished = (
         thread.sessions and thread_id not in threads | relayed and not thread.has_pushed_frame

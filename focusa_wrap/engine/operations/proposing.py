@@ -11,7 +11,7 @@ from focusa_wrap.core import stack
 from focusa_wrap.core.errors import Invalid, Refused
 from focusa_wrap.core.reducer import pending_proposal
 from focusa_wrap.core.state import Proposal, Role, Thread
-from focusa_wrap.engine.operations import Caller, Operation, Result, performing, under
+from focusa_wrap.engine.operations import Caller, Operation, Result, named, performing
 from focusa_wrap.engine.remembering import project_scope
 from focusa_wrap.governance import resolution
 from focusa_wrap.store import decrees
@@ -131,7 +131,7 @@ def accept(caller: Caller, proposal_id: str, by: Literal["user", "grant", "windo
                 if rival.status == "pending":
                     draft.emit(ev.ProposalResolved(rival.id, False, "window"))
             draft.emit(ev.ProposalResolved(proposal_id, True, by))
-        op = under(proposal.operation.split()[0])[proposal.operation]
+        op = named(proposal.operation)
         voice: Literal["user", "agent"] = "agent" if proposal.source == "agent" else "user"
         voiced = caller._replace(thread=draft.thread_id, session=proposal.session, voice=voice)
         return performing.carry_out(op, voiced, proposal.arguments)

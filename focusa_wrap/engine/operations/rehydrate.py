@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.artifacts import Artifact
-from focusa_wrap.core.errors import Invalid, StoreUnusable
+from focusa_wrap.core.errors import Invalid, NotFound, StoreUnusable
 from focusa_wrap.engine.operations import Caller, Param, Result, operation, shapes
 from focusa_wrap.store import blobs, database
 
@@ -26,7 +26,7 @@ def find(caller: Caller, given: str) -> Artifact:
         rows = filter(None, map(caller.store.directory.thread, caller.store.holders(handle)))
         names = [row.name for row in rows if row.project == caller.project]
         where = f"; it is in thread {names[0]}, so add --thread {names[0]}" if names else ""
-        raise Invalid(f"no handle {handle!r} in this thread{where}")
+        raise NotFound(f"no handle {handle!r} in this thread{where}")
     return artifact
 
 

@@ -1,6 +1,7 @@
 from focusa_wrap.context import reliability
 from focusa_wrap.core import events as ev
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation, performing
+from focusa_wrap.engine.operations.paging import PAGING
 from focusa_wrap.governance.metrics import mean
 
 LEVELS = ("R0", "R1", "R2", "R3")
@@ -29,8 +30,8 @@ def status(caller: Caller) -> Result:
     }
 
 
-@operation("reliability explain", "read", governing.PROJECT, governing.LIMIT)
-def explain(caller: Caller, project: bool = False, limit: int = 20) -> Result:
+@operation("reliability explain", "read", governing.PROJECT, *PAGING)
+def explain(caller: Caller, project: bool = False, limit: int = 20, cursor: int = 0) -> Result:
     """List every finding with its event."""
     tasks = governing.evidence(caller, project).tasks
     citations = [
@@ -44,7 +45,7 @@ def explain(caller: Caller, project: bool = False, limit: int = 20) -> Result:
         "value": mean(t.integrity for t in tasks if t.turns),
         "formula": formula,
     }
-    return about | governing.cited(citations, limit)
+    return about | governing.cited(citations, limit, cursor)
 
 
 @operation("reliability set", "owner", Param("level", choices=LEVELS))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from focusa_wrap.core import gate
 from focusa_wrap.core.artifacts import Artifact
+from focusa_wrap.core.codec import encode
+from focusa_wrap.core.events import Record
 from focusa_wrap.core.state import Binding, Candidate, Check, Declared, Entry, Frame, Thread
 from focusa_wrap.engine.operations import Result
 from focusa_wrap.store import blobs
@@ -81,3 +83,13 @@ def of_checks(checks: Iterable[Check]) -> list[Result]:
 def of_rules(frames: list[Frame]) -> list[Result]:
     """The user's constraints hold down the whole stack."""
     return [of_entry(rule, frame.id) for frame in frames for rule in frame.slots["constraints"]]
+
+
+def of_event(version: int, record: Record) -> Result:
+    return {
+        "version": version,
+        "at": record.at,
+        "session": record.session or None,
+        "kind": type(record.event).__name__,
+        "data": encode(record.event),
+    }

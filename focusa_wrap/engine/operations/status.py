@@ -11,6 +11,8 @@ from focusa_wrap.store.directory import is_live
 if TYPE_CHECKING:
     from focusa_wrap.context.panel import View
 
+RECENT_TROUBLE = 600  # seconds
+
 
 def _with_memory(caller: Caller) -> tuple[str, Thread]:
     thread_id, thread = caller.read()
@@ -25,7 +27,17 @@ def _catalog_changes(thread: Thread) -> list[str]:
     return catalog.changes(thread)
 
 
-def panel_view(caller: Caller) -> "View":
+def _icon(thread: Thread, now: float) -> str:
+    """All that the tray and a browser's tab show."""
+    live = any(map(is_live, thread.sessions.values()))
+    if live and any(now - trouble.at < RECENT_TROUBLE for trouble in thread.troubles):
+        return "error"
+    if gate.surfaced(thread, now):
+        return "candidates"
+    return "focused" if thread.frame and (live or not thread.frame.automatic) else "idle"
+
+
+def _panel_view(caller: Caller) -> "View":
     from focusa_wrap.context.panel import view
     from focusa_wrap.engine.activity import published
 
@@ -50,10 +62,11 @@ def panel_view(caller: Caller) -> "View":
 def status(caller: Caller, line: bool = False, watch: bool = False) -> Result:
     """Show the stack, goal, rules, next steps and sessions on one screen."""
     if line or watch:
-        shown = panel_view(caller)
+        shown = _panel_view(caller)
         label, text, tag = shown.line
         said = one_line(f"{label} {text}" + f" [{tag}]" * bool(tag), 200) * bool(caller.thread_id())
-        return {"message": said, "rows": [row._asdict() for row in shown.rows]}
+        rows = [row._asdict() for row in shown.rows]
+        return {"message": said, "rows": rows, "line": shown.line._asdict()}
     thread_id, thread = _with_memory(caller)
     frames, frame = thread.stack, thread.frame
     now, binding = time.time(), thread.bindings.get("")
@@ -92,6 +105,7 @@ def status(caller: Caller, line: bool = False, watch: bool = False) -> Result:
         "compactions": thread.compactions,
         "proposals": sum(proposal.status == "pending" for proposal in thread.proposals),
         "degraded": degraded,
+        "icon": _icon(thread, now),
     }
 
 

@@ -2,10 +2,11 @@ import re
 
 from focusa_wrap.context.secrets import clean
 from focusa_wrap.core import events as ev
-from focusa_wrap.core.errors import Invalid, Refused
+from focusa_wrap.core.errors import Conflict, Invalid, NotFound, Refused
 from focusa_wrap.core.state import PROXY
 from focusa_wrap.engine import addressing
 from focusa_wrap.engine.operations import Caller, Param, Result, operation, status
+from focusa_wrap.engine.operations.paging import PAGING, page
 from focusa_wrap.store import erasure
 from focusa_wrap.store.directory import is_live
 
@@ -40,17 +41,17 @@ def _refuse_name(caller: Caller, thread_id: str, name: str) -> None:
         raise Invalid("a name has up to 60 letters, digits, spaces and ./+-, and is not `last`")
     taken = caller.store.directory.named(caller.project, name)
     if taken and taken.id != thread_id:
-        raise Invalid(f"there is a thread {name!r} already")
+        raise Conflict(f"there is a thread {name!r} already")
 
 
 def _refuse_live(caller: Caller, thread_id: str) -> None:
     sessions = caller.store.read(thread_id).sessions.values()
-    if any(is_live(session) and session.harness != PROXY for session in sessions):
+    if any(is_live(session) and not session.run.startswith(PROXY) for session in sessions):
         raise Refused("a session is live on that thread; end it first")
 
 
-@operation("thread list", "read", Param("all", "flag", "Also the archived ones."))
-def list_threads(caller: Caller, all: bool = False) -> Result:
+@operation("thread list", "read", Param("all", "flag", "Also the archived ones."), *PAGING)
+def list_threads(caller: Caller, all: bool = False, limit: int = 0, cursor: int = 0) -> Result:
     """List this project's threads, the current one first."""
     directory = caller.store.directory
     live = {row.thread for row in directory.live(caller.project)}
@@ -58,11 +59,14 @@ def list_threads(caller: Caller, all: bool = False) -> Result:
     unlisted = (directory.thread(thread_id) for thread_id in live - {row.id for row in rows})
     current = caller.thread_id()
     rows = sorted([*filter(None, unlisted), *rows], key=lambda row: row.id != current)
+    shown, paging = page(rows[::-1], limit, cursor)
+    rows = list(shown[::-1])
     marks = (
         {"current": r.id == current, "live": r.id in live, "archived": bool(r.archived)}
         for r in rows
     )
-    return {"threads": [row._asdict() | mark for row, mark in zip(rows, marks, strict=True)]}
+    threads = [row._asdict() | mark for row, mark in zip(rows, marks, strict=True)]
+    return {"threads": threads, **paging}
 
 
 @operation("thread show", "read", _WHICH)
@@ -141,7 +145,7 @@ def _version_after(caller: Caller, thread_id: str, node: str) -> int:
                 return version - 1
             reached = node == f"t{event.turn.number}"
     if not reached:
-        raise Invalid(f"no turn or saved point {node!r}; `focusa lineage` lists them")
+        raise NotFound(f"no turn or saved point {node!r}; `focusa lineage` lists them")
     return version
 
 

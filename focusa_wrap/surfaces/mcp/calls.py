@@ -15,14 +15,12 @@ from focusa_wrap.harness import hook_client, launch
 from focusa_wrap.store import database, runs
 from focusa_wrap.store.home import RUN_VARIABLE
 from focusa_wrap.store.log import Store
-from focusa_wrap.surfaces import slash, text
+from focusa_wrap.surfaces import schemas, slash, text
 from focusa_wrap.surfaces.callers import caller_for
 from focusa_wrap.surfaces.mcp import tools
 
 MOST_TOKENS = 9000  # harnesses cut a longer result in their own way
 MOST_SECONDS = 30
-_WANTED = {"string": "text", "boolean": "true or false", "integer": "a whole number, 0 or more"}
-_TYPES = {"string": str, "boolean": bool, "integer": int}
 
 
 def call(name: str, given: Any, offered: dict[str, tools.Tool]) -> Result:
@@ -32,7 +30,9 @@ def call(name: str, given: Any, offered: dict[str, tools.Tool]) -> Result:
         performing.refuse_prohibited(name)
         if name not in offered:
             raise Invalid(f"no tool {name[:60]!r}; the tools are {', '.join(offered)}")
-        arguments = _checked(given, offered[name]["inputSchema"])
+        if isinstance(given, dict):  # models fill in what they do not mean
+            given = {key: value for key, value in given.items() if value != ""}
+        arguments = schemas.checked(given, offered[name]["inputSchema"])
         with database.explained(), contextlib.closing(Store()) as store:
             caller = caller_for(store, arguments.pop("thread", ""))._replace(agent=True)
             if not offered[name]["annotations"]["readOnlyHint"]:
@@ -50,23 +50,6 @@ def _too_slow(*_: object) -> NoReturn:
     raise Invalid(f"that took over {MOST_SECONDS} s; ask for something simpler")
 
 
-def _checked(given: Any, schema: tools.Tool) -> Result:
-    if not isinstance(given, dict):
-        raise Invalid("the arguments are an object")
-    given = {name: value for name, value in given.items() if value not in (None, "")}
-    for name in schema["required"]:
-        if name not in given:
-            raise Invalid(f"{name} is needed")
-    for name, value in given.items():
-        if not (wanted := schema["properties"].get(name)):
-            raise Invalid(f"no argument {name[:40]!r}; there are {', '.join(schema['properties'])}")
-        if type(value) is not _TYPES[wanted["type"]] or (type(value) is int and value < 0):
-            raise Invalid(f"{name} must be {_WANTED[wanted['type']]}")
-        if value not in wanted.get("enum", [value]):
-            raise Invalid(f"{name} must be one of {', '.join(wanted['enum'])}")
-    return dict(given)
-
-
 def _masked_by_the_engine(arguments: Result) -> Result:
     address = os.path.join(runs.folder_of(os.environ.get(RUN_VARIABLE, "")), launch.ADDRESS_FILE)
     with contextlib.suppress(OSError, ValueError):  # no wrap, or no engine: shapes still are masked
@@ -76,7 +59,7 @@ def _masked_by_the_engine(arguments: Result) -> Result:
 
 
 def perform(name: str, caller: Caller, **arguments: Any) -> Result:
-    return performing.perform(operations.under(name.split()[0])[name], caller, arguments)
+    return performing.perform(operations.named(name), caller, arguments)
 
 
 def request(caller: Caller, command: str) -> tuple[str, Result]:

@@ -17,9 +17,15 @@ def _compactions(result: Result) -> Iterator[str]:
             )
             about += f"; summary by {each['model'] or 'state'}"
             about += f": focusa rehydrate {each['handle']}" * bool(each["handle"])
-        yield f"{when(each['at'])}  {about}"
+        yield f"{each['number']:>3}  {when(each['at'])}  {about}"
     if result["due"] or not result["compactions"]:
         yield "One is due or under way." if result["due"] else "This thread has had no compaction."
+
+
+def _carried(result: Result) -> Iterator[str]:
+    did = "sent this" if result["sent"] else "sent no block, and held this"
+    yield f"After compaction {result['number']} ({result['trigger']}), Focusa {did}:"
+    yield result["text"]
 
 
 def _status(result: Result) -> Iterator[str]:
@@ -54,6 +60,7 @@ def _busts(result: Result) -> Iterator[str]:
 
 VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
     "compact history": _compactions,
+    "compact show": _carried,
     "cache status": _status,
     "cache policy": _policy,
     "cache events": _busts,

@@ -1,39 +1,13 @@
-"""Results as a person reads them, in a terminal or under /focusa."""
+"""Threads, frames and entries as a person reads them."""
 
-import importlib
 import json
-import time
 from collections.abc import Callable, Iterator
 
 from focusa_wrap.context.excerpts import one_line
 from focusa_wrap.engine.operations import Result
+from focusa_wrap.surfaces.text import NOTHING_YET, WIDTH, allowed, denied, when
 
-WIDTH = 100
 MOST_IN_STATUS = 8
-_MODULES = {
-    "focus": "text_focus",
-    "gate": "text_focus",
-    "compact": "text_proxy",
-    "cache": "text_proxy",
-    "report": "text_report",
-    **dict.fromkeys(("metrics", "friction", "profile", "telemetry"), "text_evidence"),
-    **dict.fromkeys(("autonomy", "constitution", "reliability"), "text_governance"),
-    **dict.fromkeys(("thesis", "attachment", "export"), "text_governance"),
-}
-NOTHING_YET = "Nothing is recorded in this project yet. Start with `focusa wrap claude`."
-
-
-def render(name: str, result: Result) -> str:
-    if "message" in result:
-        return "\n".join(filter(None, (result["message"], result.get("note"))))
-    if name in _VIEWS:
-        return "\n".join(_VIEWS[name](result))
-    module = _MODULES.get(name.split()[0], "text_history")
-    return "\n".join(importlib.import_module(f"focusa_wrap.surfaces.{module}").VIEWS[name](result))
-
-
-def when(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
 
 
 def _labelled(label: str, lines: list[str], more: str = "") -> Iterator[str]:
@@ -43,14 +17,6 @@ def _labelled(label: str, lines: list[str], more: str = "") -> Iterator[str]:
         lines = [*lines[: MOST_IN_STATUS - 1], f"and {hidden} more: {more}"]
     for number, line in enumerate(lines):
         yield f"{'' if number else label:<12}{line}"
-
-
-def denied(rule: Result) -> list[str]:
-    return [f"deny-{check['kind']} {check['pattern']}" for check in rule["checks"]]
-
-
-def allowed(focus: Result) -> str:
-    return "" if focus["tools"] is None else f"  (tools: {', '.join(focus['tools']) or 'none'})"
 
 
 def _declared(focus: Result) -> str:
@@ -177,34 +143,23 @@ def _proposals(result: Result) -> Iterator[str]:
         yield "No proposals are waiting."
 
 
-def _events(result: Result) -> Iterator[str]:
-    for event in result["events"]:
-        data = json.dumps(event["data"], ensure_ascii=False)
-        data = data if result["whole"] else one_line(data, WIDTH)
-        yield f"{event['version']:>5}  {when(event['at'])}  {event['kind']:<19}{data}"
+def _history(result: Result) -> Iterator[str]:
+    for each in result["changes"]:
+        about = f"{each['what']:<9} {each['id']:<4} {one_line(each['text'], WIDTH - 40)}"
+        yield f"{each['version']:>6}  {when(each['at'])}  {about}".rstrip()
+    if not result["changes"]:
+        yield NOTHING_YET
 
 
-def _lineage(result: Result) -> Iterator[str]:
-    for node in result["nodes"]:
-        marks = [node["status"]] * (node["status"] not in ("", "answered"))
-        marks += ["abandoned"] * (not node["live"])
-        marks += [f"all of it: focusa rehydrate {node['handle']}"] * bool(node["handle"])
-        words = node["text"] if node["type"] == "interaction" else f"-- {node['text']} --"
-        indented = words.replace("\n", "\n      ")
-        yield f"{node['id']:<5} {indented}" + (f"  ({', '.join(marks)})" if marks else "")
-    if result["node"]:
-        yield f"\nThe agent replied: {result['nodes'][-1]['reply'] or '(nothing was recorded)'}"
-        children = ", ".join(child["id"] for child in result["children"])
-        yield f"Next from here: {children or 'nothing'}"
+def _diff(result: Result) -> Iterator[str]:
+    same = not (result["removed"] or result["added"])
+    yield "From version {old} to {new}".format_map(result) + (": no change." if same else ":")
+    for sign, facts in (("-", result["removed"]), ("+", result["added"])):
+        for fact in facts:
+            yield f"{sign} {fact['id']:<4} {fact['slot']}: {one_line(fact['text'], 2000)}"
 
 
-def _verdict(result: Result) -> Iterator[str]:
-    yield from result["problems"]
-    outcome = "the replay equals the stored state" if result["ok"] else "the store is damaged"
-    yield f"Threads: {result['threads']}, events: {result['events']}; {outcome}."
-
-
-_VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
+VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
     "status": _status,
     "state show": _state,
     "frame list": _frames,
@@ -215,8 +170,7 @@ _VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
         json.dumps(issue, ensure_ascii=False) for issue in result["issues"]
     ),
     "proposal list": _proposals,
-    "events": _events,
-    "lineage": _lineage,
-    "verify": _verdict,
+    "state history": _history,
+    "state diff": _diff,
     "context": lambda result: iter([result["text"]]),
 }

@@ -9,7 +9,7 @@ from focusa_wrap.surfaces.text import WIDTH, when
 
 NO_EVIDENCE = "not enough evidence"
 MOST_GROUPS, BAR = 15, 16
-_FIGURES = {
+FIGURES = {
     "tokens_per_task": ",.0f",
     "cache_share": ".0%",
     "context_recovery_cost": ".2f",
@@ -25,7 +25,7 @@ def bar(share: float) -> str:
     return ("█" * round(share * BAR)).ljust(BAR, "·")
 
 
-def _sparkline(values: Sequence[float], top: float) -> str:
+def sparkline(values: Sequence[float], top: float) -> str:
     return "".join("▁▂▃▄▅▆▇█"[round(7 * value / (top or 1))] for value in values)
 
 
@@ -35,15 +35,15 @@ def _metrics(result: Result) -> Iterator[str]:
         return
     tokens = "{input_tokens:,} in, {output_tokens:,} out, in {responses:,} responses"
     yield f"{'Tokens':<23}{tokens.format_map(result)}"
-    for name, form in _FIGURES.items():
+    for name, form in FIGURES.items():
         yield f"{name.replace('_', ' ').capitalize():<23}{figure(result[name], form)}"
     sizes = result["context_sizes"]
-    yield f"{'Context size':<23}{_sparkline(sizes, max(sizes))} up to {max(sizes):,}"
+    yield f"{'Context size':<23}{sparkline(sizes, max(sizes))} up to {max(sizes):,}"
     yield f"\n{'':<{BAR}} {'tokens':>13} {'per task':>13} cached recovery regret  {result['by']}"
     whole = result["input_tokens"] + result["output_tokens"]
     for group in result["groups"][:MOST_GROUPS]:
         own = group["input_tokens"] + group["output_tokens"]
-        task, cached, cost, regret = (figure(group[n], form, "-") for n, form in _FIGURES.items())
+        task, cached, cost, regret = (figure(group[n], form, "-") for n, form in FIGURES.items())
         columns = f"{own:>13,} {task:>13} {cached:>6} {cost:>8} {regret:>6}"
         yield f"{bar(own / (whole or 1))} {columns}  {one_line(group['name'], 40)}"
     if (more := len(result["groups"]) - MOST_GROUPS) > 0:
@@ -64,7 +64,7 @@ def explanation(result: Result) -> Iterator[str]:
 def _friction(result: Result) -> Iterator[str]:
     yield f"Friction: {figure(result['index'])}, over {result['interactions']:,} requests"
     if result["recent"]:
-        yield f"Lately:   {_sparkline(result['recent'], 1)}"
+        yield f"Lately:   {sparkline(result['recent'], 1)}"
     most = max(signal["count"] for signal in result["signals"])
     for signal in (signal for signal in result["signals"] if signal["count"]):
         yield f"{bar(signal['count'] / most)} {signal['count']:>5}  {signal['type']}"

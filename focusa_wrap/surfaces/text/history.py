@@ -20,7 +20,7 @@ _WHO = {
 }
 
 
-def _size(count: int) -> str:
+def size(count: int) -> str:
     return f"{count / 2**20:.1f} MB" if count >= 2**20 else f"{count / 1024:.1f} KB"
 
 
@@ -52,11 +52,11 @@ def _artifacts(result: Result) -> Iterator[str]:
         marks = [mark for mark in ("pinned", "superseded") if each[mark]]
         marks += ["cut by the harness"] * each["cut"] + ["previewed"] * bool(each["preview_size"])
         suffix = f"  ({', '.join(marks)})" if marks else ""
-        about = f"{each['kind']:<13} {_size(each['size']):>9}  turn {each['turn']:<4}"
+        about = f"{each['kind']:<13} {size(each['size']):>9}  turn {each['turn']:<4}"
         yield f"{each['id']}  {about} {one_line(each['label'], 50)}{suffix}"
     hidden = result["count"] - len(result["artifacts"])
-    total = f"Artifacts: {result['count']}, {_size(result['bytes'])}"
-    total += f"; previews spared the model {_size(result['bytes_saved'])}" * bool(
+    total = f"Artifacts: {result['count']}, {size(result['bytes'])}"
+    total += f"; previews spared the model {size(result['bytes_saved'])}" * bool(
         result["bytes_saved"]
     )
     yield total + f"; `--limit 0` shows the {hidden} older ones" * bool(hidden) + "."
@@ -65,9 +65,10 @@ def _artifacts(result: Result) -> Iterator[str]:
 def _artifact(result: Result) -> Iterator[str]:
     yield handle(result["kind"], result["id"], result["label"], result["cut"])
     pinned = ", pinned" * result["pinned"]
-    yield f"{_size(result['size'])}, turn {result['turn']}, {when(result['at'])}{pinned}"
-    yield f"{result['path']}\n"
-    yield printable(result["preview"])
+    yield f"{size(result['size'])}, turn {result['turn']}, {when(result['at'])}{pinned}"
+    yield result["path"]
+    if "preview" in result:
+        yield f"\n{printable(result['preview'])}"
 
 
 def _memory(result: Result) -> Iterator[str]:
@@ -101,6 +102,7 @@ VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
     ),
     "artifact list": _artifacts,
     "artifact show": _artifact,
+    "artifact meta": _artifact,
     "artifact trace": lambda result: (
         f"{when(use['at'])}  {use['what']}" for use in result["uses"]
     ),

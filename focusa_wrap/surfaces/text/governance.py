@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from focusa_wrap.engine.operations import Result
-from focusa_wrap.surfaces.text import when
-from focusa_wrap.surfaces.text_evidence import NO_EVIDENCE, bar, explanation, figure
+from focusa_wrap.surfaces.text import NOTHING_YET, when
+from focusa_wrap.surfaces.text.evidence import NO_EVIDENCE, bar, explanation, figure
 
 
 def _autonomy(result: Result) -> Iterator[str]:
@@ -91,9 +91,36 @@ def _attachments(result: Result) -> Iterator[str]:
 
 def _exports(result: Result) -> Iterator[str]:
     for each in result["exports"]:
-        yield f"{when(each['at'])}  " + "{family}, {rows:,} rows: {manifest}".format_map(each)
+        yield (
+            f"{each['number']:>3}  {when(each['at'])}  "
+            + "{family}, {rows:,} rows: {manifest}".format_map(each)
+        )
     if not result["exports"]:
         yield "Nothing has been exported from this project."
+
+
+def _agent(agent: Result) -> Iterator[str]:
+    charter = agent["constitution"] or "none"
+    yield "{agent}: level {level}, constitution {0}".format(charter, **agent)
+    work = (
+        "sessions {sessions} ({live} live), tasks {tasks}, requests {requests:,}, tokens {tokens:,}"
+    )
+    yield f"  {work.format_map(agent)}"
+    yield from [f"  models: {', '.join(agent['models'])}"] * bool(agent["models"])
+
+
+def _agents(result: Result) -> Iterator[str]:
+    for agent in result["agents"]:
+        yield from _agent(agent)
+    if not result["agents"]:
+        yield NOTHING_YET
+
+
+def _capabilities(result: Result) -> Iterator[str]:
+    yield "{agent}, at level {level}, may run the {0} reads.".format(len(result["reads"]), **result)
+    labels = {"does": "By itself", "passes": "Under its grant", "proposes": "With your word"}
+    for name, label in (labels | {"prohibited": "Never"}).items():
+        yield f"{label}: {', '.join(result[name]) or 'nothing'}"
 
 
 VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
@@ -105,6 +132,12 @@ VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
     "constitution versions": lambda result: iter(
         [*map(_heading, result["versions"])] or [f"{result['agent']} has no version yet."]
     ),
+    "constitution drafts": lambda result: iter(
+        [*map(_heading, result["versions"])] or [f"{result['agent']} has no draft."]
+    ),
+    "agents list": _agents,
+    "agents show": _agent,
+    "agents capabilities": _capabilities,
     "constitution diff": _diff,
     "reliability status": _reliability,
     "reliability explain": explanation,

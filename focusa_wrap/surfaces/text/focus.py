@@ -52,8 +52,39 @@ def _explanation(result: Result) -> Iterator[str]:
     yield _ADVICE[result["kind"]]
 
 
+def _policy(result: Result) -> Iterator[str]:
+    yield "A signal adds base × alignment + recency + risk."
+    yield from (f"  {weight:>4}  {kind}" for kind, weight in result["base"].items())
+    aligned = "{active} on the active frame, {stack} on the stack, else {other}"
+    yield f"Alignment is {aligned.format_map(result['alignment'])}."
+    yield "Recency is {recency}, and risk {risk} for errors and warnings.".format_map(result)
+    decays = (
+        "Pressure is multiplied by {decay} every {tick_seconds} s, and surfaces at {threshold}."
+    )
+    yield decays.format_map(result)
+
+
+def _signals(result: Result) -> Iterator[str]:
+    for each in result["signals"]:
+        yield f"{when(each['at'])}  {'+'.join(each['kinds']) or 'counted':<18} {each['summary']}"
+    if not result["signals"]:
+        yield "Nothing has been noticed. Failures, repeats and long tasks give signals."
+
+
+def _patterns(result: Result) -> Iterator[str]:
+    yield from (
+        "{candidate:<4} {times:>3} times  {summary}".format_map(p) for p in result["patterns"]
+    )
+    if not result["patterns"]:
+        yield "Nothing that is still open has been noticed twice."
+
+
 VIEWS: dict[str, Callable[[Result], Iterator[str]]] = {
     "focus list": _foci,
     "gate list": _candidates,
+    "gate scores": _candidates,
+    "gate policy": _policy,
+    "intuition signals": _signals,
+    "intuition patterns": _patterns,
     "gate explain": _explanation,
 }

@@ -1,0 +1,1 @@
+"""The HTTP API: its server and its client."""
