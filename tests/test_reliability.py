@@ -1,11 +1,13 @@
 """What the validators find, and what each level does about it."""
 
 import json
+import sqlite3
 from contextlib import closing
 
 import pytest
 
 from focusa_wrap.context import panel
+from focusa_wrap.store import database
 from tests.rig.proxy import user
 from tests.rig.session import Session
 
@@ -142,3 +144,12 @@ def test_the_proxy_asks_anew(world, provider, start_proxy, level, replies, expec
     proxy.stop()
     assert world.json("metrics")["input_tokens"] == 10 * (len(replies) + 1 - (500 in replies))
     assert world.json("reliability")["violations"] == (replies[0] == "no")
+
+
+def test_checking_a_sound_reply_needs_no_write_lock(session):
+    session.prompt("Explain it.")
+    session.hook("Stop", last_assistant_message="It rounds half up.")
+    with closing(sqlite3.connect(database.path())) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        assert not session.engine.idle()
+    assert session.troubles == []

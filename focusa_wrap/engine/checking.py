@@ -49,14 +49,18 @@ def record(draft: Draft, found: list[Finding], sent_back: bool = False) -> None:
             draft.emit(ev.ReplyChecked(frame.id, new, sent_back))
 
 
+def findings(draft: Draft, reply: str, on_disk: bool) -> list[Finding]:
+    return reliability.findings(reply, evidence(draft, on_disk))
+
+
 def check(draft: Draft, reply: str, on_disk: bool) -> None:
-    record(draft, reliability.findings(reply, evidence(draft, on_disk)))
+    record(draft, findings(draft, reply, on_disk))
 
 
 def send_back(draft: Draft, reply: str) -> str:
     """The reasons for which the agent must go on, if any. That happens once in a turn."""
     if draft.session.sent_back == draft.thread.head:
         return ""
-    found = reliability.findings(reply, evidence(draft, on_disk=True))
+    found = findings(draft, reply, on_disk=True)
     record(draft, found, sent_back=bool(found))
     return reliability.reasons(found) if found else ""

@@ -128,8 +128,10 @@ class Conversation:
     def _check_reply(self) -> None:
         if self._unchecked and not self._files.busy:
             reply, self._unchecked = secrets.clean(self._unchecked, self._policy.secrets), ""
-            with self.write() as draft:
-                checking.check(draft, reply, on_disk=True)
+            unlocked = Draft(self.thread_id, self.thread, time.time(), self.session_id)
+            if found := checking.findings(unlocked, reply, on_disk=True):
+                with self.write() as draft:
+                    checking.record(draft, found)
 
     def _prepare_for(self, hook: Hook) -> None:
         if hook.moment == "tool" and hook.happening:
