@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from focusa_wrap.core.errors import StoreUnusable
 from focusa_wrap.store.home import home, make_folder
 
+FULL = "is on a full disk"
+_LEAST_ROOM = 2**20
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another process",
     sqlite3.SQLITE_READONLY: "is read-only",
-    sqlite3.SQLITE_FULL: "is on a full disk",
+    sqlite3.SQLITE_FULL: FULL,
     sqlite3.SQLITE_CORRUPT: "is corrupt; move it away to start a new one",
     sqlite3.SQLITE_NOTADB: "is corrupt; move it away to start a new one",
 }
@@ -27,10 +29,20 @@ def explained(file: str = "") -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        why = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        # With no room for its side files, SQLite reports only an I/O error.
+        why = FULL if code == sqlite3.SQLITE_IOERR and _lacks_room() else _CAUSES.get(code)
         raise StoreUnusable(
             f"the store {file or path()} {why or f'cannot be used: {error}'}"
         ) from error
+
+
+def _lacks_room() -> bool:
+    try:
+        disk = os.statvfs(home())
+    except OSError:
+        return False
+    return disk.f_bavail * disk.f_frsize < _LEAST_ROOM
 
 
 def connect(
