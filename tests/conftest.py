@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 from hypothesis import settings
@@ -25,6 +26,11 @@ def scratch_store(tmp_path, monkeypatch):
 def needs(what, present):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def needs_mounts():
+    tried = subprocess.run("unshare -rm true", shell=True, capture_output=True)
+    needs("a mount namespace", tried.returncode == 0)
 
 
 @pytest.fixture

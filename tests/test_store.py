@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import stat
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -17,7 +18,9 @@ from focusa_wrap.core.errors import Invalid, StoreUnusable
 from focusa_wrap.engine.workers import Workers
 from focusa_wrap.store import config, database
 from focusa_wrap.store.home import home
+from tests.conftest import needs_mounts
 from tests.rig.session import Session, perform
+from tests.rig.waiting import until
 
 STEPS = [
     lambda s, n: s.turn(f"Never use thing{n}."),
@@ -118,6 +121,44 @@ def test_many_writers_on_a_new_store_lose_nothing(world):
         assert len(set(pool.map(add, range(24)))) == 24
     assert len(world.texts("constraints")) == 24
     assert world.json("verify")["ok"]
+
+
+def test_the_next_write_clears_up_after_a_killed_writer_and_spares_a_live_one(world):
+    def partial():
+        return list(world.store.rglob("*.partial"))
+
+    def begin_writing():
+        command = ["focusa", "artifact", "add", "-"]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, env=world.env, cwd=world.project)
+
+    with begin_writing() as live, begin_writing() as killed:
+        until(lambda: len(partial()) == 2)
+        killed.kill()
+        killed.wait()
+        world.focusa("artifact", "add", "-", stdin="beside a live writer")
+        live.communicate(b"slow words")
+    assert live.returncode == 0
+    world.focusa("artifact", "add", "-", stdin="alone")
+    assert partial() == []
+    assert world.json("artifact", "list")["count"] == 3
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        'cat /dev/zero > "$0/filler" 2> /dev/null; focusa status',
+        "head -c 2000000 /dev/zero | focusa artifact add -",
+    ],
+    ids=["no room for the side files", "no room for a blob"],
+)
+def test_a_full_disk_is_named_and_no_partial_file_is_left_on_it(world, steps):
+    needs_mounts()
+    world.store.mkdir()
+    prepare = 'mount -t tmpfs -o size=1m none "$0" && focusa frame push Work > /dev/null'
+    script = f'{prepare}; {steps}; echo $?; find "$0" -name "*.partial"'
+    done = world.run("unshare", "-rm", "sh", "-c", script, world.store)
+    assert done.stderr == f"focusa: the store {world.store}/focusa.db is on a full disk\n"
+    assert done.stdout == "4\n"
 
 
 def test_a_refused_command_leaves_no_trace(project):

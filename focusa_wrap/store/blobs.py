@@ -1,11 +1,14 @@
 """Immutable blobs, each named by the SHA-256 of its bytes."""
 
 import contextlib
+import errno
+import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from io import BufferedReader
 
 from focusa_wrap.core.errors import StoreUnusable
+from focusa_wrap.store import database
 from focusa_wrap.store.home import home, make_folder, write_file
 
 LARGEST = 256 * 2**20
@@ -15,9 +18,37 @@ def path(sha256: str) -> str:
     return os.path.join(home(), "blobs", sha256[:2], sha256)
 
 
+@contextlib.contextmanager
+def _staging() -> Iterator[str]:
+    """A name to write under. Writers share a lock, so one who is alone clears up after the dead."""
+    folder = make_folder(os.path.join(home(), "blobs"))
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for name in os.listdir(folder):
+                if name.endswith(".partial"):
+                    os.remove(os.path.join(folder, name))
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield os.path.join(folder, f"{os.urandom(6).hex()}.partial")
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise StoreUnusable(f"the store {database.path()} {database.FULL}") from error
+        raise
+    finally:
+        os.close(lock)
+
+
 def put(sha256: str, content: bytes) -> None:
     if not os.path.exists(path(sha256)):
-        write_file(path(sha256), content, durable=True)
+        with _staging() as staged:
+            write_file(staged, content, durable=True)
+            _place(staged, sha256)
+
+
+def _place(staged: str, sha256: str) -> None:
+    make_folder(os.path.dirname(path(sha256)))
+    os.replace(staged, path(sha256))
 
 
 def put_stream(chunks: Iterable[bytes]) -> str:
@@ -31,10 +62,9 @@ def put_stream(chunks: Iterable[bytes]) -> str:
             digest.update(chunk)
             yield chunk
 
-    staged = os.path.join(home(), "blobs", f"{os.urandom(6).hex()}.partial")
-    write_file(staged, hashed(), durable=True)
-    make_folder(os.path.dirname(path(digest.hexdigest())))
-    os.replace(staged, path(digest.hexdigest()))
+    with _staging() as staged:
+        write_file(staged, hashed(), durable=True)
+        _place(staged, digest.hexdigest())
     return digest.hexdigest()
 
 
@@ -65,5 +95,6 @@ def secrets_in(file: BufferedReader, places: tuple[int, ...]) -> list[str]:
 
 
 def remove(sha256: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
+    # A killed writer may have left a part of the same content.
+    with _staging(), contextlib.suppress(FileNotFoundError):
         os.remove(path(sha256))

@@ -24,12 +24,17 @@ def write_file(path: str, content: bytes | Iterable[bytes], *, durable: bool = F
     """A reader sees the whole file or none of it."""
     make_folder(os.path.dirname(path))
     partial = f"{path}.{os.urandom(4).hex()}.partial"
-    with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.writelines([content] if isinstance(content, bytes) else content)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
-    os.replace(partial, path)
+    descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    try:
+        with open(descriptor, "wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(partial, path)
+    except OSError:
+        os.remove(partial)  # on a full disk it holds the last of the room
+        raise
 
 
 def working_folder() -> str:

@@ -3,7 +3,6 @@
 import os
 import socket
 import sqlite3
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,7 +11,7 @@ from signal import SIGKILL, SIGSTOP
 import psutil
 import pytest
 
-from tests.conftest import needs
+from tests.conftest import needs_mounts
 from tests.rig.chat import Chat, the_block
 from tests.rig.model import FULL_WINDOW, say, shell
 from tests.rig.processes import descendants, engine_under, wait_until_gone
@@ -89,8 +88,7 @@ def test_the_store_is_locked_and_the_resumed_session_catches_up(real):
     ],
 )
 def test_the_store_is_read_only_or_full(real, cause, spoil):
-    can_mount = subprocess.run("unshare -rm true", shell=True, capture_output=True).returncode == 0
-    needs("a mount namespace", can_mount)
+    needs_mounts()
     real.focusa("frame", "push", "Precious")
     script = f'{spoil} && exec "$@"'
     assert_works_with_one_line(real, cause, "unshare", "-rm", "sh", "-c", script, real.store)
