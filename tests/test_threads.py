@@ -1,5 +1,6 @@
 """`focusa thread` and `focusa lineage`."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -113,3 +114,39 @@ def test_deleting_removes_the_content_from_disk_and_leaves_forks_whole(project):
     assert perform(project, "rehydrate", fork, id=handle)["content"] == shared.strip()
     bystander.turn("Still working.")
     assert perform(project, "verify")["ok"]
+
+
+@pytest.fixture
+def set_clock_back(monkeypatch):
+    def by_a_year():
+        before = time.time
+        monkeypatch.setattr(time, "time", lambda: before() - 365 * 86400)
+
+    return by_a_year
+
+
+@pytest.mark.parametrize("attended", [True, False])
+def test_threads_keep_their_order_when_the_clock_is_set_back(project, set_clock_back, attended):
+    newest_first = []
+    for _ in range(3):
+        session = Session(project, attended)
+        session.turn("Work.")
+        newest_first.insert(0, session.do("status")["name"])
+        assert perform(project, "status")["name"] == newest_first[0]
+        set_clock_back()
+    assert names(project) == newest_first
+
+
+def test_a_session_stays_with_the_thread_that_it_moved_to_after_that(project, set_clock_back):
+    log = finished(project, "Never use floats.").log
+    other = perform(project, "thread new", name="other")["id"]
+    set_clock_back()
+    Session(project, thread=other, resume=log).close()
+    assert Session(project, resume=log).do("status")["name"] == "other"
+
+
+def test_and_a_copy_made_after_that_is_whole(project, set_clock_back):
+    log = finished(project, "Never use floats.").log
+    perform(project, "thread archive")
+    set_clock_back()
+    assert Session(project, resume=log).texts("constraints") == ["Never use floats."]

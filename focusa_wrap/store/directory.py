@@ -1,5 +1,9 @@
-"""The index of threads and sessions, for finding a thread without loading any."""
+"""The index of threads and sessions, for finding a thread without loading any.
 
+The clock can jump, so what came first is decided by the places of events in the log.
+"""
+
+import bisect
 import sqlite3
 from typing import NamedTuple
 
@@ -81,10 +85,33 @@ class Directory:
 
     def threads(self, project: str, limit: int = -1, archived: bool = False) -> list[ThreadRow]:
         """Those that hold something: the ones a person used first, then the newest."""
-        order = "ORDER BY used DESC, created DESC LIMIT ?"
-        return self._threads(
-            f"project = ? AND title != '' AND archived <= ? {order}", project, archived, limit
-        )
+        # `bound` is the place of a thread's last event, or its first if nobody used it.
+        rows = self._db.execute(
+            "SELECT *, (SELECT id FROM events WHERE thread = threads.id AND version <="
+            " CASE WHEN used THEN 1 << 62 ELSE 1 END ORDER BY version DESC LIMIT 1) AS bound"
+            " FROM threads WHERE project = ? AND title != '' AND archived <= ?"
+            " ORDER BY used = 0, bound DESC",
+            (project, archived),
+        ).fetchall()
+        ranked: list[tuple[tuple[bool, int], ThreadRow]] = []
+        for *fields, bound in rows:
+            row, bound = ThreadRow(*fields), bound or 0
+            if 0 < limit <= len(ranked) and ranked[limit - 1][0] < (not row.used, -bound):
+                break
+            place = self._place(row.id, row.used) if row.used and len(rows) > 1 else bound
+            bisect.insort(ranked, ((not row.used, -place), row))
+        return [row for _, row in ranked[: limit if limit >= 0 else None]]
+
+    def _place(self, thread_id: str, at: float) -> int:
+        """Where in the whole log the thread's event of that time is."""
+        query = "SELECT id FROM events WHERE thread = ? AND at = ? ORDER BY version DESC LIMIT 1"
+        return next((place for (place,) in self._db.execute(query, (thread_id, at))), 0)
+
+    def latest(self, moments: list[tuple[str, float]]) -> str:
+        """Of threads, each with the time of one of its events, the one whose event came last."""
+        if len({thread_id for thread_id, _ in moments}) == 1:
+            return moments[0][0]
+        return max(moments, key=lambda moment: self._place(*moment))[0]
 
     def projects(self) -> list[str]:
         return [project for (project,) in self._db.execute("SELECT DISTINCT project FROM threads")]
@@ -99,7 +126,8 @@ class Directory:
         return next(iter(self._threads("project = ? AND ? IN (name, id)", project, name)), None)
 
     def session(self, session_id: str) -> SessionRow | None:
-        return next(iter(self._sessions("WHERE id = ? ORDER BY started DESC", session_id)), None)
+        rows = {row.thread: row for row in self._sessions("WHERE id = ?", session_id)}
+        return rows[self.latest([(r.thread, r.started) for r in rows.values()])] if rows else None
 
     def of_run(self, run: str) -> list[SessionRow]:
         return self._sessions("WHERE open AND run = ? ORDER BY started DESC", run)

@@ -217,8 +217,9 @@ class Store:
         return [event.id for event, _, _ in later if isinstance(event, ev.ArtifactCollected)]
 
     def version_at(self, thread_id: str, when: float) -> int:
-        query = "SELECT max(version) FROM events WHERE thread = ? AND at <= ?"
-        return int(self.db.execute(query, (thread_id, when)).fetchone()[0] or 0)
+        """An event that is dated after now came before the clock was set back."""
+        query = "SELECT max(version) FROM events WHERE thread = ? AND (at <= ? OR at > ?)"
+        return int(self.db.execute(query, (thread_id, when, time.time())).fetchone()[0] or 0)
 
     def _copy(self, original: str, copy: str, last: int) -> None:
         self.db.execute(
