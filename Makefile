@@ -7,7 +7,7 @@ DATA ?= ../shared/data
 OFFLINE := $(shell unshare -rn ip link set lo up 2>/dev/null && \
 	echo "unshare -rn sh -c 'ip link set lo up && exec \"\$$@\"' sh")
 
-.PHONY: run test lint bench lock harnesses
+.PHONY: run test lint bench stress lock harnesses
 
 run: .venv/installed
 	@export PATH="$(BIN):$$PATH"; \
@@ -24,6 +24,10 @@ lint: .venv/installed
 
 bench: .venv/installed harnesses
 	$(OFFLINE) "$(BIN)/python" -m tests.bench "$(DATA)" $(ONLY)
+
+# Needs Linux with user namespaces; docs/failures.md describes each scenario.
+stress: .venv/installed
+	$(OFFLINE) "$(BIN)/python" -m tests.stress $(ONLY)
 
 # Needs uv.
 lock:

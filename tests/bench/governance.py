@@ -6,7 +6,8 @@ import time
 
 from focusa_wrap.governance.account import Account
 from tests.bench.retention import replay, row
-from tests.bench.speed import fill, medians, runner, scratch
+from tests.bench.speed import fill, medians, runner
+from tests.rig.wrapped import scratch
 
 COMMANDS = """metrics
 metrics explain cache_share

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import psutil
 
-from tests.bench.speed import percentiles, scratch, timed
+from tests.bench.speed import percentiles
 from tests.rig.proxy import Proxy, user
+from tests.rig.wrapped import scratch, timed
 
 SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "4 MB": 4_000_000}
 ROUNDS = 60

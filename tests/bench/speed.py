@@ -1,7 +1,5 @@
 """Times, each beside its baseline in the same run. Lanes take turns, so that noise hits all."""
 
-import http.client
-import itertools
 import json
 import os
 import random
@@ -9,49 +7,20 @@ import shlex
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pexpect
-import psutil
 
 from tests.rig.model import say, shell
 from tests.rig.session import Recorder
-from tests.rig.waiting import until
-from tests.rig.world import HARNESSES, World
+from tests.rig.world import HARNESSES
+from tests.rig.wrapped import Wrapped, post, prompt, scratch, timed, tool_call
 
 EVENTS = 100_000
 CURSOR_REPORT = b"\x1b[5;5R"
-WORDS = """the parser cache should we can you check why fails keep only tests never use always
-prefer build rename table index handler retry timeout config because when then
-please fix review""".split()  # noqa: SIM905
-# Takes Claude Code's place: echoes keys, or floods the terminal when it reads an F.
-IDLE_HARNESS = f"""#!{sys.executable} -S
-import os, tty
-tty.setraw(0); os.write(1, b"ready")
-line = b"\\x1b[38;5;12m" + b"output " * 14 + b"\\x1b[0m\\r\\n"
-while (key := os.read(0, 1)) != b"Q":
-    data = line * (8_000_000 // len(line)) + b"$" if key == b"F" else key
-    while data: data = data[os.write(1, data):]
-"""
-
-
-@contextmanager
-def scratch():
-    with tempfile.TemporaryDirectory() as folder, closing(World(folder)) as world:
-        (world.tmp / "claude").write_text(IDLE_HARNESS)
-        (world.tmp / "claude").chmod(0o700)
-        yield world
-
-
-def timed(action):
-    began = time.perf_counter()
-    action()
-    return (time.perf_counter() - began) * 1000
 
 
 def medians(lanes, rounds):
@@ -82,18 +51,6 @@ def runner(world, *argv):
     return run
 
 
-def prompt(rng):
-    return " ".join(rng.choices(WORDS, k=rng.choice([3, 8, 12, 20, 40, 200]))) + rng.choice(".?")
-
-
-def tool_call(rng, project):
-    path = f"{project}/src/part{rng.randrange(20)}/file{rng.randrange(40)}.py"
-    if rng.random() < 0.6:
-        return rng.choice(["Read", "Edit"]), {"file_path": path}, ""
-    error = "Exit code 1\nFAILED test_it" * (rng.random() < 0.2)
-    return "Bash", {"command": f"pytest tests/part{rng.randrange(9)} -q"}, error
-
-
 def fill(world, at_end=lambda log: None):
     """One thread that holds all the events, which is the hardest case."""
     rng, log = random.Random(1), Recorder(world.tmp / "long.jsonl", world.project)
@@ -111,60 +68,12 @@ def fill(world, at_end=lambda log: None):
     return log
 
 
-class Wrapped:
-    """A real wrap around the idle harness, with hooks sent to it as Claude Code would."""
-
-    def __init__(self, world, log):
-        self.log, self.rng, self.turns = log, random.Random(2), itertools.count()
-        command = ["wrap", str(world.tmp / "claude")]
-        self.child = pexpect.spawn("focusa", command, env=world.env, cwd=world.project)
-        self.child.expect("ready")
-        hooks = until(lambda: next(world.store.glob("runs/*/plugin/hooks/hooks.json"), None))
-        self.spec = json.loads(hooks.read_text())["hooks"]["Stop"][0]["hooks"][0]
-        self.times = {}
-        self.hook("SessionStart", source="resume")
-        self.times.clear()
-
-    def hook(self, event, **fields):
-        common = {"session_id": self.log.id, "transcript_path": str(self.log.path)}
-        body = json.dumps({"hook_event_name": event, "cwd": self.log.cwd, **common, **fields})
-        self.times.setdefault(event, []).append(timed(lambda: post(self.spec, body)))
-
-    def turn(self, calls=5):
-        number, text = next(self.turns), prompt(self.rng)
-        self.hook("UserPromptSubmit", prompt=text, prompt_id=str(number))
-        self.log.row("user", text, promptId=str(number))
-        for _ in range(calls):
-            (tool, given, error), call = tool_call(self.rng, self.log.cwd), self.log.next_call()
-            fields = {"tool_name": tool, "tool_input": given, "tool_use_id": call, "error": error}
-            event = "PostToolUseFailure" if error else "PostToolUse"
-            self.hook(event, tool_response={"stdout": "output\n" * 500}, **fields)
-            self.log.call(tool, given, error, call=call)
-        if number % 100 == 99:
-            self.hook("SessionStart", source="compact")
-            self.log.compaction()
-        self.hook("Stop", last_assistant_message=text)
-        self.log.reply(text)
-
-    def close(self):
-        self.child.send("Q")
-        self.child.expect(pexpect.EOF)
-        self.child.close()
-
-
-def post(spec, body):
-    with closing(http.client.HTTPConnection(urlsplit(spec["url"]).netloc)) as connection:
-        connection.request("POST", "/", body.encode(), spec["headers"])
-        response = connection.getresponse()
-        return response.status, response.read()
-
-
 def large_store():
     with scratch() as world:
         log = fill(world)
         with closing(Wrapped(world, log)) as wrapped:
-            for _ in range(400):
-                wrapped.turn()
+            for number in range(400):
+                wrapped.turn(compacts=number % 100 == 99)
             refused = wrapped.spec | {"headers": {}}
             floor = [timed(lambda: post(refused, "{}")) for _ in range(1000)]
         assert world.json("status")["degraded"][:-1] == []
@@ -184,20 +93,6 @@ def large_store():
         times = medians(lanes, 40)
         for name, target in (("status", "7x"), ("frame push", "10x"), ("context", "none")):
             ratio(f"focusa {name}", times[name], times["python"], "python -c pass", target)
-
-
-def memory():
-    with scratch() as world:
-        log = Recorder(world.tmp / "live.jsonl", world.project)
-        with closing(Wrapped(world, log)) as wrapped:
-            supervisor = psutil.Process(wrapped.child.pid)
-            family = [supervisor, *supervisor.children()]
-            for turn in range(1, 10_001):
-                wrapped.turn(calls=2)
-                if turn in (100, 1000, 5000, 10_000):
-                    size = sum(process.memory_info().rss for process in family) / 1e6
-                    print(f"after {turn:,} turns: {size:.0f} MB in {len(family)} processes")
-        print("target: at most 100 MB, and flat")
 
 
 def relay():
@@ -307,5 +202,4 @@ PARTS = {
     "hook": command_hook,
     "store": large_store,
     "relay": relay,
-    "memory": memory,
 }
