@@ -9,6 +9,9 @@ from functools import partial
 from focusa_wrap.harness.launch import HOOK_TIMEOUT_SECONDS, Endpoint, Hooked, Plan, flags_of
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "Stop")
+_WITHOUT_CONTEXT = ("PreToolUse", "Stop")
+# In tokens, which Codex takes for four bytes. Its default of 2,500 cuts a block that is not ASCII.
+_CONTEXT_LIMIT = {"additionalContextLimit": 10_000}
 _HEADLESS = ("exec", "e")
 _NO_CONVERSATION = """agents app app-server apply archive cloud completion debug delete doctor
 exec-server features help login logout mcp mcp-server migrate-nfs-db migrate-rollouts plugin queue
@@ -36,8 +39,7 @@ def settings_folder() -> str:
 
 
 def _install(embedded: list[str], given: list[str], endpoint: Endpoint) -> Hooked:
-    hook = {"command": endpoint.command(), "timeout": HOOK_TIMEOUT_SECONDS, "type": "command"}
-    inline = ",".join(f"{key}={_compact(value)}" for key, value in hook.items())
+    plain = {"command": endpoint.command(), "timeout": HOOK_TIMEOUT_SECONDS, "type": "command"}
     added, replaced, trusted = [*embedded], {}, []
 
     def add(key: str, brackets: str, member: str) -> int:
@@ -55,6 +57,8 @@ def _install(embedded: list[str], given: list[str], endpoint: Endpoint) -> Hooke
 
     for event in _EVENTS:
         name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
+        hook = plain if event in _WITHOUT_CONTEXT else plain | _CONTEXT_LIMIT
+        inline = ",".join(f"{key}={_compact(value)}" for key, value in hook.items())
         index = add(f"hooks.{event}", "[]", f"{{hooks=[{{{inline}}}]}}")
         # Codex's own hash of a hook. Trusting these alone leaves the user's unreviewed ones off.
         definition = _compact({"event_name": name, "hooks": [hook | {"async": False}]})
