@@ -105,6 +105,12 @@ def test_doubtful_content_passes_whole(session, lines):
     assert run(session, "./tool", lines) is None
 
 
+def test_a_handle_is_on_disk_by_the_time_it_is_shown(session):
+    handle = re.search(r"\[HANDLE:log:(\w+)", run(session, "make", LOG))[1]
+    thread = session.engine.store.directory.session(session.log.id).thread
+    assert perform(session.project, "rehydrate", thread, id=handle)["content"] == "\n".join(LOG)
+
+
 def test_previews_can_be_switched_off(project):
     session = Session(project, artifacts_previews=False)
     assert run(session, "make", LOG) is None

@@ -138,3 +138,12 @@ def test_import_reads_older_formats_and_pi(world, name):
     assert "`pytest`: FAILED test_sum" in section(block, "Failures")
     assert "\n2: Now the docs.\n" in block
     assert "XML" not in block
+
+
+def test_a_rule_is_listed_edited_and_dropped_with_one_command_each(world):
+    world.focusa("state", "add", "constraints", "no floats")
+    assert "no floats" in world.focusa("state", "show")
+    world.focusa("state", "edit", "c1", "no doubles")
+    assert world.texts("constraints") == ["no doubles"]
+    world.focusa("state", "drop", "c1")
+    assert world.texts("constraints") == []

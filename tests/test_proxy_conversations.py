@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -91,6 +93,50 @@ def test_a_cache_marker_stays_on_its_block(world, provider, start_proxy):
     ours, theirs = provider.seen[0].messages[0]["content"]
     assert ("Be kind" in ours["text"], "cache_control" in ours) == (True, False)
     assert theirs == {"type": "text", "text": "Hello.", "cache_control": {"type": "ephemeral"}}
+
+
+def marked(value):
+    """Each block that has a cache marker, in order."""
+    if isinstance(value, dict) and "cache_control" in value:
+        return [value]
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [block for part in parts for block in marked(part)]
+
+
+def test_markers_of_both_lifetimes_keep_their_blocks_and_order(world, provider, start_proxy):
+    def text(words, ttl):
+        return {"type": "text", "text": words, "cache_control": {"type": "ephemeral", "ttl": ttl}}
+
+    world.focusa("memory", "add", "Be kind")
+    proxy = start_proxy()
+    request = {"model": "m", "system": [text("Be brief.", "1h")], "messages": []}
+    for number, ttl in enumerate(("1h", "5m", "5m"), 1):
+        request["messages"].append(user([text(f"Part {number}.", ttl)]))
+        reply = json.load(proxy.send("/v1/messages", request))
+        assert marked(provider.seen[-1].body) == marked(request)
+        request["messages"].append({"role": "assistant", "content": reply["content"]})
+        proxy.settle(number)
+        world.focusa("state", "add", "note", f"Note {number}")
+    assert all(words in provider.seen[-1].text for words in ("Be kind", "Note 1", "Note 2"))
+
+
+def test_signed_thinking_outlasts_a_locked_store_but_not_leaving_the_proxy(
+    world, provider, start_proxy
+):
+    world.focusa("memory", "add", "Be kind")
+    proxy = start_proxy()
+    talk = Anthropic(proxy.url, False)
+    talk.ask("Hello.")
+    proxy.settle(1)
+    world.focusa("state", "add", "rule", "Amounts stay in cents")
+    with closing(sqlite3.connect(world.store / "focusa.db")) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        talk.ask("Go on.")
+    talk.ask("And on.")
+    assert (provider.refusals, proxy.stop().count("is locked")) == ([], 1)
+    talk.connect(provider.url)
+    with pytest.raises(Exception, match="bound to a different conversation"):
+        talk.ask("Without the proxy.")
 
 
 def test_a_new_conversation_gets_the_pushed_frames_and_no_other_chat(world, provider, start_proxy):

@@ -168,6 +168,17 @@ def test_with_a_key_of_its_own_it_needs_its_token(world, provider, start_proxy):
     assert written == set()
 
 
+def test_the_clients_credentials_pass_and_are_in_no_file(world, provider, start_proxy):
+    world.focusa("memory", "add", "Be kind")
+    proxy, names = start_proxy(), ("Authorization", "X-Api-Key", "X-Goog-Api-Key", "Cookie")
+    proxy.chat(HELLO["messages"], **dict.fromkeys(names, "shapeless quokka"))
+    proxy.stop()
+    assert {provider.seen[0].headers[name.lower()] for name in names} == {"shapeless quokka"}
+    files = [path for path in world.store.rglob("*") if path.is_file()]
+    assert any(b"Hello." in path.read_bytes() for path in files)
+    assert not any(b"quokka" in path.read_bytes() for path in files)
+
+
 def test_beyond_loopback_it_needs_the_token_and_passes_the_clients_key(provider, start_proxy):
     proxy = start_proxy("--host", "0.0.0.0")
     assert proxy.send(CHAT, HELLO, Authorization="Bearer mine").status == 401

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import signal
+import socket
 import subprocess
 import sys
 import termios
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 
 from focusa_wrap.terminal.modes import Modes
 from focusa_wrap.terminal.process import restore_signals
-from tests.rig.processes import descendants, wait_until_gone
+from tests.rig.processes import descendants, engine_under, wait_until_gone
 from tests.rig.waiting import until
 
 RAW = "import os, sys, tty, signal; tty.setraw(0); "
@@ -156,12 +157,14 @@ def test_ctrl_c_and_signals_arrive_once_each(world, harness, mode):
 
 @pytest.mark.parametrize("mode", [[], ["-p"]])
 @pytest.mark.parametrize("ending", ["hang up", signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
-def test_no_process_or_file_is_left_however_it_ends(world, harness, mode, ending):
+def test_no_process_port_or_file_is_left_however_it_ends(world, harness, mode, ending):
     child = on_terminal(world, "focusa", "wrap", harness(REPORTER), *mode)
     child.expect("ready")
     family = until(
         lambda: (found := descendants(child.pid)) and len(found) == 3 - len(mode) and found
     )
+    (address,) = world.store.glob("runs/*/address")
+    port = int(address.read_text().split()[0])
     if ending == "hang up":
         child.ptyproc.fileobj.close()
     else:
@@ -169,6 +172,8 @@ def test_no_process_or_file_is_left_however_it_ends(world, harness, mode, ending
     wait_until_gone(family)
     os.waitpid(child.pid, 0)
     child.ptyproc.terminated = True
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
     world.run("focusa", "wrap", harness(""))  # clears up after one that could not
     assert list((world.store / "runs").iterdir()) == []
 
@@ -185,7 +190,38 @@ def test_a_killed_harness_leaves_the_terminal_as_it_was(world, harness):
         assert reset in b"".join(during)
 
 
-def test_so_does_a_killed_supervisor(world, harness):
+@pytest.mark.parametrize(
+    "ending", ["exit", "crash", signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGKILL]
+)
+def test_the_terminals_settings_and_blocking_come_back_however_it_ends(world, harness, ending):
+    source = RAW + "signal.signal(2, signal.SIG_DFL); os.set_blocking(0, False); import select; "
+    source += "os.write(1, b'ready'); select.select([0], [], []); "
+    source += "sys.exit() if os.read(0, 1) == b'e' else os.kill(os.getpid(), 9)"
+    keyboard, terminal = os.openpty()
+    before = termios.tcgetattr(terminal)
+    with subprocess.Popen(
+        ["focusa", "wrap", "--no-panel", harness(source)],
+        stdin=terminal,
+        stdout=terminal,
+        env=world.env,
+        cwd=world.project,
+        start_new_session=True,
+    ) as wrap:
+        assert os.read(keyboard, 99) == b"ready"
+        assert termios.tcgetattr(terminal) != before
+        engine = engine_under(wrap.pid)
+        if isinstance(ending, str):
+            os.write(keyboard, ending[0].encode())
+        else:
+            wrap.send_signal(ending)
+    wait_until_gone([engine])
+    assert termios.tcgetattr(terminal) == before
+    assert os.get_blocking(terminal)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_a_killed_supervisor_leaves_the_terminal_as_it_was(world, harness):
     program = harness(RAW + MODES + "os.read(0, 1); os.write(1, b'!'); signal.pause()")
     child = on_terminal(world, "sh", "-c", f"focusa wrap {program}; exec cat")
     child.expect("ready")

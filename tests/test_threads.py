@@ -146,7 +146,8 @@ def test_a_session_stays_with_the_thread_that_it_moved_to_after_that(project, se
 
 
 def test_and_a_copy_made_after_that_is_whole(project, set_clock_back):
-    log = finished(project, "Never use floats.").log
+    log = finished(project, "Hello.").log
+    perform(project, "state add", slot="constraints", text="no floats")
     perform(project, "thread archive")
     set_clock_back()
-    assert Session(project, resume=log).texts("constraints") == ["Never use floats."]
+    assert Session(project, resume=log).texts("constraints") == ["no floats"]

@@ -103,6 +103,41 @@ def test_a_file_that_is_read_passes_whole(real, harness):
     assert real.json("artifact", "list")["artifacts"][0]["kind"] == "file_snapshot"
 
 
+def test_shell_reads_inside_codexs_scripts_count_as_reads(real):
+    source = "".join(f"RATE_{n} = {n}\n" for n in range(900))
+    readers = {"a.py": "cat", "b.py": "sed -n 1,900p", "c.py": "nl -ba"}
+    for name, reader in readers.items():
+        (real.project / name).write_text(source)
+        real.model.will(shell(f"{reader} {name}"))
+    real.model.will(COMPACTS)
+    real.headless("Read them.", harness="codex")
+    text = real.model.seen()[3].text
+    assert all(text.count(f"RATE_{n} = {n}") == 3 for n in range(900))
+    assert section(the_block(real.model.last()), "Files") == "Read: a.py, b.py, c.py\n"
+
+
+def test_an_output_that_cannot_be_stored_passes_whole(real, harness):
+    real.store.mkdir()
+    (real.store / "blobs").write_text("in the way")
+    log = build_script(real, 600)
+    real.model.will(shell("sh build.sh"))
+    done = real.headless("Build it.", *PLAIN_CALLS.get(harness, ()), harness=harness)
+    assert "may not keep it" in done.stderr
+    assert log in last_result(real, harness)
+
+
+def test_a_previews_handle_opens_from_codexs_sandbox_after_a_restart(real):
+    log = build_script(real, 600)
+    real.model.will(shell("sh build.sh"))
+    real.headless("Build it.", *PLAIN_CALLS["codex"], harness="codex")
+    handle = re.search(r"\[HANDLE:log:(\w+)", last_result(real, "codex"))[1]
+    real.model.will(focusa_tool("codex", "rehydrate", id=handle))
+    sandbox = ("-c", 'sandbox_mode="read-only"', "-m", "gpt-6.3-astra")
+    real.headless("Show all of it.", *sandbox, harness="codex", resume=True)
+    assert "`sandbox_mode` is `read-only`" in real.model.last().text
+    assert last_result(real, "codex") == log
+
+
 @pytest.mark.parametrize("harness", ["claude", "codex"])
 def test_a_handle_says_when_the_harness_cut_the_output_first(real, harness):
     real.model.will(shell("seq 30000; exit 1"))

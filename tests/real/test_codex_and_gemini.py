@@ -7,7 +7,9 @@ import pytest
 
 from tests.rig.chat import Chat, blocks, section, the_block
 from tests.rig.model import FULL_WINDOW, call, say, shell
+from tests.rig.processes import descendants
 from tests.rig.waiting import until
+from tests.rig.world import INTERACTIVE
 
 COMPACTS = shell("true", tokens=FULL_WINDOW)
 
@@ -185,3 +187,23 @@ def test_gemini_losing_its_transcript_costs_nothing(real):
         assert "Never use floats." in section(block, "The user's rules")
     status = real.json("status")
     assert (status["turns"], status["compactions"]) == (3, 2)
+
+
+@pytest.mark.parametrize("harness", ["codex", "gemini"])
+def test_ctrl_z_gives_the_shell_back_and_fg_resumes_at_the_new_size(real, harness):
+    options, ready = INTERACTIVE[harness]
+    pane = real.pane("env", "PS1=shell> ", "bash", "--norc")
+    pane.enter(" ".join(["focusa wrap --no-panel", harness, *options]))
+    pane.see(ready)
+    pane.press(*["C-z"] * (2 if harness == "gemini" else 1))  # as it takes bare
+    pane.see("Stopped")
+    pane.tmux("resize-window", "-x", "130", "-y", "30")
+    pane.enter("clear; echo $((6 * 7))")
+    pane.see("42\n")
+    pane.enter("fg")
+    pane.see(ready)
+    terminals = {process.terminal() for process in descendants(pane.ask("pane_pid"))}
+    (terminal,) = terminals - {None, pane.ask("pane_tty")}
+    assert real.run("stty", "-F", terminal, "size").stdout == "30 130\n"
+    pane.enter("Never use floats.", settle=True)
+    real.model.wait_for("Never use floats.")

@@ -90,3 +90,36 @@ def test_a_broken_focus_stops_the_wrap(real):
     done = real.run("focusa", "wrap", "--focus", "pay", "claude", "-p", "Go.")
     assert (done.returncode, real.model.requests) == (1, [])
     assert "focus.md:2: " in done.stderr
+
+
+def forbid_touch(world, harness):
+    """In the harness's own settings."""
+    name, rule = {
+        "claude": (".claude/settings.json", '{"permissions": {"deny": ["Bash(touch:*)"]}}'),
+        "codex": (
+            ".codex/rules/mine.rules",
+            'prefix_rule(pattern=["touch"], decision="forbidden")',
+        ),
+        "gemini": (
+            ".gemini/policies/mine.toml",
+            '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\n'
+            'decision = "deny"\npriority = 9\n',
+        ),
+    }[harness]
+    (world.home / name).parent.mkdir(exist_ok=True)
+    (world.home / name).write_text(rule)
+
+
+def test_the_users_own_deny_rule_still_holds(real, harness):
+    forbid_touch(real, harness)
+    real.focusa("memory", "add", "I do the pushing", "--deny-command", "git push")
+    real.model.will(shell("touch made-against-the-rule"), shell("mkdir made-freely"))
+    assert run(real, harness) == ["made-freely"]
+
+
+def test_a_call_that_the_guard_passes_still_needs_the_users_permission(real):
+    real.focusa("memory", "add", "I do the pushing", "--deny-command", "git push")
+    real.model.will(shell("touch made-unasked"), shell("mkdir made-as-allowed"))
+    options = ("--permission-mode", "manual", "--allowedTools", "Bash(mkdir made-as-allowed)")
+    real.run("focusa", "wrap", "claude", *options, "-p", stdin="Go.")
+    assert [path.name for path in real.project.glob("made*")] == ["made-as-allowed"]

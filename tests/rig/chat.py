@@ -45,12 +45,14 @@ class Chat:
         self.submit(typed)
         self.pane.see(shows)
 
-    def compact(self):
+    def begin_compaction(self):
         before = len(self.model.seen("compaction"))
-        command, done = _COMPACT[self.harness]
-        self.submit(command)
+        self.submit(_COMPACT[self.harness][0])
         until(lambda: len(self.model.seen("compaction")) > before, self.pane.screen)
-        self.pane.see(done)
+
+    def compact(self):
+        self.begin_compaction()
+        self.pane.see(_COMPACT[self.harness][1])
         self.wait_until_idle()
 
     def rewind_last(self, prompt):

@@ -204,16 +204,12 @@ def anthropic(body, said, call, number, usage):
     stop = {"stop_reason": "tool_use" if call else "end_turn"}
     events = [{"type": "message_start", "message": head | {"content": []}}]
     for index, block in enumerate(blocks):
-        start = block | ({"text": ""} if block["type"] == "text" else {})
+        streamed = [part for part in ("thinking", "signature", "text") if part in block]
+        start = block | dict.fromkeys(streamed, "")
         events.append({"type": "content_block_start", "index": index, "content_block": start})
-        if block["type"] == "text":
-            events.append(
-                {
-                    "type": "content_block_delta",
-                    "index": index,
-                    "delta": {"type": "text_delta", "text": said},
-                }
-            )
+        for part in streamed:
+            delta = {"type": f"{part}_delta", part: block[part]}
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
         events.append({"type": "content_block_stop", "index": index})
     events += [
         {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 5}},
@@ -263,6 +259,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen, self.window, self.calls = [], 10**9, 0
+        self.refusals = []
         self.instead = lambda handler, seen: False
         self.numbers = itertools.count(1)
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -303,6 +300,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             whole, events = self.server.answer(seen, before)
         except Refusal as refusal:
+            self.server.refusals.append(str(refusal))
             self.send(400, json.dumps({"error": {"message": str(refusal)}}))
             return
         if seen.body.get("stream") or "alt=sse" in self.path:
