@@ -197,13 +197,16 @@ def test_ctrl_z_gives_the_shell_back_and_fg_resumes_at_the_new_size(real, harnes
     pane.see(ready)
     pane.press(*["C-z"] * (2 if harness == "gemini" else 1))  # as it takes bare
     pane.see("Stopped")
-    pane.tmux("resize-window", "-x", "130", "-y", "30")
+    pane.resize(130, 30)
     pane.enter("clear; echo $((6 * 7))")
     pane.see("42\n")
     pane.enter("fg")
     pane.see(ready)
-    terminals = {process.terminal() for process in descendants(pane.ask("pane_pid"))}
-    (terminal,) = terminals - {None, pane.ask("pane_tty")}
-    assert real.run("stty", "-F", terminal, "size").stdout == "30 130\n"
+    family = ",".join(str(process.pid) for process in descendants(pane.ask("pane_pid")))
+    terminals = {
+        f"/dev/{name}" for name in real.run("ps", "-o", "tty=", "-p", family).stdout.split()
+    }
+    (terminal,) = terminals - {"/dev/?", pane.ask("pane_tty")}
+    until(lambda: real.run("stty", "-F", terminal, "size").stdout == "30 130\n", "the new size")
     pane.enter("Never use floats.", settle=True)
     real.model.wait_for("Never use floats.")
