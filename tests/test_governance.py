@@ -75,7 +75,8 @@ def test_from_sixty_sessions_to_a_grant_and_a_constitution(project, monkeypatch)
             "granted",
             "expired",
         ]
-        (update,) = do("telemetry", type="autonomy.update")["events"]
+        update, expiry = do("telemetry", type="autonomy.update")["events"]
+    assert (expiry["payload"]["reason"], expiry["payload"]["new_level"]) == ("expired", 0)
         assert update["payload"]["new_level"] == 2
 
         draft = do("constitution draft")

@@ -70,9 +70,9 @@ class Settled:
         self.contribution = ContributionSet(False, "")
         self.reviewed: dict[str, Reviewed] = {}
         for _, decree in self.log:
-            self._take(decree)
+            self.take(decree)
 
-    def _take(self, decree: Decree) -> None:
+    def take(self, decree: Decree) -> None:
         match decree:
             case Granted(agent):
                 self.grants[agent] = decree

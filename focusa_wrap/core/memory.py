@@ -73,8 +73,8 @@ class Memory(NamedTuple):
     dismissed: list[str]
 
 
-def replay(events: Iterable[Event]) -> Memory:
-    memory = Memory({}, [])
+def replay(events: Iterable[Event], so_far: Memory | None = None) -> Memory:
+    memory = so_far or Memory({}, [])
     for event in events:
         match event:
             case Kept(item):

@@ -38,7 +38,8 @@ class Tree:
                     node = Node(f"t{turn.number}", "", "interaction", turn.text, at, version)
                     self._add(node._replace(status=turn.status, handle=turn.handle))
                 case ev.TurnsEnded(numbers, status, reply):
-                    for name in (f"t{number}" for number in numbers):
+                    # After a repair, a turn may be missing.
+                    for name in {f"t{number}" for number in numbers} & nodes.keys():
                         nodes[name] = nodes[name]._replace(status=status, reply=reply)
                 case ev.Compacted(trigger):
                     text = f"{trigger} compaction"

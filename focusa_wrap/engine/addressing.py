@@ -8,9 +8,9 @@ from focusa_wrap.store.directory import Directory
 def current(directory: Directory, project: str) -> str:
     """The thread that a person used last, else the newest. Opening a session is a use."""
     newest = directory.threads(project, limit=1)
-    uses = [(s.thread, s.started) for s in directory.live(project) if s.attended]
-    if uses:
-        return directory.latest(uses + [(row.id, row.used) for row in newest if row.used])
+    sitting = [s for s in directory.live(project) if s.attended]
+    if sitting and not (newest and newest[0].used and newest[0].place > sitting[0].place):
+        return sitting[0].thread
     return newest[0].id if newest else ""
 
 

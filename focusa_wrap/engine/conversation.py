@@ -220,7 +220,8 @@ class Conversation:
         for turn in self.thread.turns:
             if turn.worth == UNEXAMINED and turn.session == self.session_id:
                 whole = turn.kind != "plan" and self._store.artifact(turn.handle, self.thread_id)
-                text = blobs.get(whole.stored.sha256).decode() if whole else turn.text
+                kept = whole and not whole.collected and whole.stored.sha256
+                text = blobs.get(kept).decode() if kept else turn.text
                 with self.write() as draft:
                     backlog.work_through(draft, examination(turn, text, self._policy))
                 self._still_working()

@@ -4,24 +4,26 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from focusa_wrap.core.errors import StoreUnusable
 from focusa_wrap.store.home import home, make_folder
 
+NAME = "focusa.db"
 FULL = "is on a full disk"
+REPAIR = "`focusa verify --repair` sets it aside and rebuilds it"
 _LEAST_ROOM = 2**20
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another process",
     sqlite3.SQLITE_READONLY: "is read-only",
     sqlite3.SQLITE_FULL: FULL,
-    sqlite3.SQLITE_CORRUPT: "is corrupt; move it away to start a new one",
-    sqlite3.SQLITE_NOTADB: "is corrupt; move it away to start a new one",
+    sqlite3.SQLITE_CORRUPT: f"is corrupt; {REPAIR}",
+    sqlite3.SQLITE_NOTADB: f"is corrupt; {REPAIR}",
 }
 
 
 def path() -> str:
-    return os.path.join(home(), "focusa.db")
+    return os.path.join(home(), NAME)
 
 
 @contextmanager
@@ -45,28 +47,34 @@ def _lacks_room() -> bool:
     return disk.f_bavail * disk.f_frsize < _LEAST_ROOM
 
 
+@contextmanager
+def closed_to_others(folder: str = "") -> Iterator[None]:
+    """Whoever would be the first to open a database in the folder waits until this ends."""
+    lock = os.open(make_folder(folder or home()), os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
 def connect(
     file: str, wait_seconds: float, migrate: Callable[[sqlite3.Connection, str], None]
 ) -> sqlite3.Connection:
-    folder = os.open(make_folder(home()), os.O_RDONLY)
-    try:
-        # SQLite does not wait its turn for the switch to WAL, so first openers take turns here.
-        if not os.path.exists(f"{file}-wal"):
-            fcntl.flock(folder, fcntl.LOCK_EX)
+    # SQLite does not wait its turn for the switch to WAL, so first openers take turns here.
+    is_open = os.path.exists(f"{file}-wal")
+    with nullcontext() if is_open else closed_to_others(os.path.dirname(file)), explained(file):
         if not os.path.exists(file):  # SQLite gives its side files the mode of this one
             os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
-        with explained(file):
-            db = sqlite3.connect(file, timeout=wait_seconds, isolation_level=None)
-            try:
-                db.execute("PRAGMA synchronous = NORMAL")
-                migrate(db, file)
-                db.execute("PRAGMA journal_mode = WAL")
-            except BaseException:
-                db.close()
-                raise
-        return db
-    finally:
-        os.close(folder)
+        db = sqlite3.connect(file, timeout=wait_seconds, isolation_level=None)
+        try:
+            db.execute("PRAGMA synchronous = NORMAL")
+            migrate(db, file)
+            db.execute("PRAGMA journal_mode = WAL")
+        except BaseException:
+            db.close()
+            raise
+    return db
 
 
 def cause(error: StoreUnusable) -> int:

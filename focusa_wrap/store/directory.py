@@ -3,7 +3,6 @@
 The clock can jump, so what came first is decided by the places of events in the log.
 """
 
-import bisect
 import sqlite3
 from typing import NamedTuple
 
@@ -22,6 +21,7 @@ class ThreadRow(NamedTuple):
     turns: int
     archived: bool
     task_updates: int
+    place: float = 0  # in the log, of its last use or else its start
 
 
 class SessionRow(NamedTuple):
@@ -31,6 +31,7 @@ class SessionRow(NamedTuple):
     attended: bool
     open: bool
     started: float
+    place: float = 0  # in the log, of its start
 
 
 def thread_row(thread_id: str, thread: Thread) -> ThreadRow:
@@ -65,15 +66,26 @@ class Directory:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def update(self, thread_id: str, before: Thread, after: Thread) -> None:
-        row = thread_row(thread_id, after)
-        if row != thread_row(thread_id, before):
-            self._db.execute("REPLACE INTO threads VALUES (?,?,?,?,?,?,?,?,?)", row)
+    def update(self, thread_id: str, before: Thread, after: Thread, place: int) -> None:
+        """`place` is the id of the event that it was last changed by."""
+        row, old_row = thread_row(thread_id, after), thread_row(thread_id, before)
+        if row != old_row:
+            moved = (row.used, row.created) != (old_row.used, old_row.created)
+            self._db.execute(
+                "REPLACE INTO threads VALUES (?1, ?, ?, ?, ?, ?, ?, ?, ?,"
+                " coalesce(?, (SELECT place FROM threads WHERE id = ?1), ?))",
+                (*row[:-1], place if moved else None, place),
+            )
         for session in after.sessions.values():
             old = before.sessions.get(session.id)
             new = session_row(thread_id, session)
             if not old or new != session_row(thread_id, old):
-                self._db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", new)
+                moved = not old or old.started != session.started
+                self._db.execute(
+                    "REPLACE INTO sessions VALUES (?1, ?2, ?, ?, ?, ?,"
+                    " coalesce(?, (SELECT place FROM sessions WHERE id = ?1 AND thread = ?2), ?))",
+                    (*new[:-1], place if moved else None, place),
+                )
 
     def _threads(self, where: str, *values: object) -> list[ThreadRow]:
         rows = self._db.execute(f"SELECT * FROM threads WHERE {where}", values)
@@ -85,33 +97,10 @@ class Directory:
 
     def threads(self, project: str, limit: int = -1, archived: bool = False) -> list[ThreadRow]:
         """Those that hold something: the ones a person used first, then the newest."""
-        # `bound` is the place of a thread's last event, or its first if nobody used it.
-        rows = self._db.execute(
-            "SELECT *, (SELECT id FROM events WHERE thread = threads.id AND version <="
-            " CASE WHEN used THEN 1 << 62 ELSE 1 END ORDER BY version DESC LIMIT 1) AS bound"
-            " FROM threads WHERE project = ? AND title != '' AND archived <= ?"
-            " ORDER BY used = 0, bound DESC",
-            (project, archived),
-        ).fetchall()
-        ranked: list[tuple[tuple[bool, int], ThreadRow]] = []
-        for *fields, bound in rows:
-            row, bound = ThreadRow(*fields), bound or 0
-            if 0 < limit <= len(ranked) and ranked[limit - 1][0] < (not row.used, -bound):
-                break
-            place = self._place(row.id, row.used) if row.used and len(rows) > 1 else bound
-            bisect.insort(ranked, ((not row.used, -place), row))
-        return [row for _, row in ranked[: limit if limit >= 0 else None]]
-
-    def _place(self, thread_id: str, at: float) -> int:
-        """Where in the whole log the thread's event of that time is."""
-        query = "SELECT id FROM events WHERE thread = ? AND at = ? ORDER BY version DESC LIMIT 1"
-        return next((place for (place,) in self._db.execute(query, (thread_id, at))), 0)
-
-    def latest(self, moments: list[tuple[str, float]]) -> str:
-        """Of threads, each with the time of one of its events, the one whose event came last."""
-        if len({thread_id for thread_id, _ in moments}) == 1:
-            return moments[0][0]
-        return max(moments, key=lambda moment: self._place(*moment))[0]
+        order = "ORDER BY used > 0 DESC, place DESC LIMIT ?"
+        return self._threads(
+            f"project = ? AND title != '' AND archived <= ? {order}", project, archived, limit
+        )
 
     def projects(self) -> list[str]:
         return [project for (project,) in self._db.execute("SELECT DISTINCT project FROM threads")]
@@ -126,13 +115,14 @@ class Directory:
         return next(iter(self._threads("project = ? AND ? IN (name, id)", project, name)), None)
 
     def session(self, session_id: str) -> SessionRow | None:
-        rows = {row.thread: row for row in self._sessions("WHERE id = ?", session_id)}
-        return rows[self.latest([(r.thread, r.started) for r in rows.values()])] if rows else None
+        return next(iter(self._sessions("WHERE id = ? ORDER BY place DESC", session_id)), None)
 
     def of_run(self, run: str) -> list[SessionRow]:
-        return self._sessions("WHERE open AND run = ? ORDER BY started DESC", run)
+        return self._sessions("WHERE open AND run = ? ORDER BY place DESC", run)
 
     def live(self, project: str) -> list[SessionRow]:
         """Newest first."""
         join = "CROSS JOIN threads ON threads.id = thread WHERE open AND project = ?"
-        return list(filter(is_live, self._sessions(f"{join} ORDER BY started DESC", project)))
+        return list(
+            filter(is_live, self._sessions(f"{join} ORDER BY sessions.place DESC", project))
+        )

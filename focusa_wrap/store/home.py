@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from focusa_wrap.core.errors import Invalid
 
 RUN_VARIABLE = "FOCUSA_RUN"  # names the wrap that a process runs inside
+SET_ASIDE = "set-aside"  # the folder of stores that a restore or a repair replaced
 
 
 def home() -> str:

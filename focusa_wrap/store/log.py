@@ -35,9 +35,9 @@ def _state_in(row: tuple[str | bytes] | None) -> Thread:
 
 
 class Store:
-    def __init__(self, wait_seconds: float = 10, cached_threads: int = 1) -> None:
+    def __init__(self, wait_seconds: float = 10, cached_threads: int = 1, file: str = "") -> None:
         self.wait_seconds = wait_seconds
-        self.db = database.connect(database.path(), wait_seconds, schema.migrate)
+        self.db = database.connect(file or database.path(), wait_seconds, schema.migrate)
         self.directory = Directory(self.db)
         self._cached: dict[str, Thread] = {}
         self._most_cached = cached_threads
@@ -112,7 +112,7 @@ class Store:
             except (KeyError, ValueError, TypeError) as error:
                 raise StoreUnusable(
                     f"the store {database.path()} is corrupt:"
-                    f" event {version} of thread {thread_id} cannot be read"
+                    f" event {version} of thread {thread_id} cannot be read; {database.REPAIR}"
                 ) from error
 
     def artifacts(self, thread_id: str) -> dict[str, Artifact]:
@@ -179,10 +179,11 @@ class Store:
                 for n, (event, at, session) in enumerate(draft.records, before.version + 1)
             ),
         )
-        self.update_caches(draft.thread_id, before, draft.thread)
+        (place,) = self.db.execute("SELECT last_insert_rowid()").fetchone()
+        self.update_caches(draft.thread_id, before, draft.thread, place)
 
-    def update_caches(self, thread_id: str, before: Thread, after: Thread) -> None:
-        self.directory.update(thread_id, before, after)
+    def update_caches(self, thread_id: str, before: Thread, after: Thread, place: int) -> None:
+        self.directory.update(thread_id, before, after, place)
         if before.version // SNAPSHOT_EVERY != after.version // SNAPSHOT_EVERY:
             state = self._save_snapshot(thread_id, after)
             if before.version // WAYPOINT_EVERY != after.version // WAYPOINT_EVERY:

@@ -134,6 +134,13 @@ MIGRATIONS = (
             version INTEGER NOT NULL,
             state BLOB NOT NULL,
             UNIQUE (thread, name))""",
+        # What is there already keeps the order of its times, ahead of any event's id.
+        "ALTER TABLE threads ADD COLUMN place REAL NOT NULL DEFAULT 0",
+        "UPDATE threads SET place = coalesce(nullif(used, 0), created) - 1e10",
+        "ALTER TABLE sessions ADD COLUMN place REAL NOT NULL DEFAULT 0",
+        "UPDATE sessions SET place = started - 1e10",
+        "DROP INDEX threads_by_use",
+        "CREATE INDEX threads_by_use ON threads (project, used > 0, place)",
         "CREATE INDEX compactions ON events (thread, version)"
         " WHERE kind IN ('Compacted', 'HistoryReplaced')",
     ),

@@ -8,7 +8,10 @@ from focusa_wrap.core.reducer import reduce
 from focusa_wrap.core.state import EMPTY
 from focusa_wrap.store import blobs, decrees, memory
 from focusa_wrap.store.directory import session_row, thread_row
-from focusa_wrap.store.log import Store
+from focusa_wrap.store.log import SHAPE, Store
+
+# What an event whose fields are damaged makes the reducer raise.
+UNSOUND = (LookupError, TypeError, ValueError, AttributeError)
 
 
 class Verdict(NamedTuple):
@@ -31,7 +34,7 @@ def verify(store: Store) -> Verdict:
             found = [f"{last - count} of its events are missing"] if count != last else []
             try:
                 found += _differences(store, thread_id)
-            except (FocusaError, LookupError) as error:
+            except (FocusaError, *UNSOUND) as error:
                 found.append(describe(error))
             problems += [f"thread {thread_id}: {problem}" for problem in found]
         try:
@@ -48,9 +51,13 @@ def verify(store: Store) -> Verdict:
 
 def _differences(store: Store, thread_id: str) -> Iterator[str]:
     snapshot = store.snapshot(thread_id)
+    query = "SELECT version FROM waypoints WHERE thread = ? AND shape = ?"
+    waypoints = {version for (version,) in store.db.execute(query, (thread_id, SHAPE))}
     thread = EMPTY
     for record in store.records(thread_id):
         thread = reduce(thread, record)
+        if thread.version in waypoints and store.waypoint(thread_id, thread.version) != thread:
+            yield f"its snapshot of version {thread.version} differs from the replay"
         if thread.version == snapshot.version and thread != snapshot:
             yield "its snapshot differs from the replay"
     for artifact in store.artifacts(thread_id).values():
@@ -58,10 +65,11 @@ def _differences(store: Store, thread_id: str) -> Iterator[str]:
             blobs.check(artifact.stored.sha256)
     if snapshot.version > thread.version:
         yield "its snapshot is ahead of its events"
-    if store.directory.thread(thread_id) != thread_row(thread_id, thread):
+    row = store.directory.thread(thread_id)
+    if not row or row[:-1] != thread_row(thread_id, thread)[:-1]:
         yield "its row in the index differs from the replay"
     for session in thread.sessions.values():
         query = "SELECT * FROM sessions WHERE id = ? AND thread = ?"
         stored = store.db.execute(query, (session.id, thread_id)).fetchone()
-        if stored != session_row(thread_id, session):
+        if not stored or stored[:-1] != session_row(thread_id, session)[:-1]:
             yield f"the index of session {session.id} differs from the replay"

@@ -24,7 +24,7 @@ SECTIONS = {
     "Evidence": "metrics cache usage telemetry friction profile export contribute",
     "Governance": "agents autonomy constitution reliability thesis attachment",
     "Connect": "serve token commands proxy acp mcp",
-    "Set up": "shim doctor verify demo completion",
+    "Set up": "shim doctor verify backup restore demo completion",
 }
 # The commands that are no operations, by the module that has them.
 _OWN = {
@@ -36,6 +36,7 @@ _OWN = {
 _DEFINED_ABOVE_THE_ENGINE = {
     "import": "focusa_wrap.harness.importing",
     "shim": "focusa_wrap.surfaces.shims",
+    **dict.fromkeys(("backup", "restore"), "focusa_wrap.surfaces.upkeep"),
     "doctor": "focusa_wrap.surfaces.doctor",
 }
 _FOR_NO_THREAD = ("verify", "import", "thread list", "thread new", "task ", "token ", "commands ")
@@ -122,6 +123,9 @@ def _command(name: str, op: Operation) -> click.Command:
     if not op.name.startswith(_FOR_NO_THREAD) and op.scope != "machine":
         about = "The thread to use, by name, or `last`."
         params.append(click.Option(["--thread"], help=about, shell_complete=_complete))
+    if op.name == "verify":
+        about = "If it is damaged, set it aside and rebuild it from what can be read."
+        params.append(click.Option(["--repair"], is_flag=True, help=about))
     params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
     # `focusa recall --force` looks for that word.
     settings = {"ignore_unknown_options": op.name == "recall"}
@@ -143,6 +147,10 @@ def _call(op: Operation, thread: str, given: dict[str, Any], as_json: bool) -> N
                 given[param.name] = click.prompt(
                     param.ask, type=click.Choice(param.choices), err=True
                 )
+    if given.pop("repair", False):
+        from focusa_wrap.surfaces.upkeep import REPAIR
+
+        op = REPAIR
     if op.scope == "machine":
         result = op.handler(**given)
     else:

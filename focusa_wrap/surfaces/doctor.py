@@ -156,25 +156,21 @@ def _settings() -> Finding:
 
 
 def _store() -> Iterator[Finding]:
-    fresh = f"move {database.path()} away to start afresh; `focusa import` brings sessions back"
     try:
         with database.explained(), closing(Store(wait_seconds=2)) as store:
             with store.transaction():
                 store.db.execute("DELETE FROM snapshots WHERE thread = ''")  # it can be written
             verdict = verify(store)
             if verdict.problems:
-                yield Finding("store", "problem", verdict.problems[0], fresh)
+                yield Finding("store", "problem", verdict.problems[0], database.REPAIR)
             else:
                 yield Finding("store", "ok", f"{verdict.events} events replay to the stored state")
             yield _beads(store)
     except (FocusaError, OSError) as error:
         cause = describe(error)
-        fix = (
-            fresh
-            if "corrupt" in cause
-            else "clear that cause, or set FOCUSA_HOME to another folder"
-        )
-        yield Finding("store", "problem", cause, fix)
+        cause, _, _ = cause.partition(f"; {database.REPAIR}")
+        other = "clear that cause, or set FOCUSA_HOME to another folder"
+        yield Finding("store", "problem", cause, database.REPAIR if "corrupt" in cause else other)
 
 
 def _beads(store: Store) -> Finding:

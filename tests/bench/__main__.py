@@ -6,11 +6,12 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.bench import focus, governance, history, proxy, retention, speed
+from tests.bench import api, focus, governance, history, proxy, retention, speed
 
 
 def main(data, *only):
     parts = {"retention": lambda: retention.report(Path(data)), **speed.PARTS, **proxy.PARTS}
+    parts |= api.PARTS
     parts |= {
         name: partial(part, Path(data))
         for name, part in (history.PARTS | focus.PARTS | governance.PARTS).items()

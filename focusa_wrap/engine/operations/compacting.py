@@ -62,7 +62,7 @@ def _compactions(caller: Caller) -> list[Result]:
         if isinstance(event, ev.Compacted):
             about = {"number": len(found) + 1, "version": version, "session": session}
             found.append(about | {"at": at, "trigger": event.trigger, "background": False})
-        elif isinstance(event, ev.HistoryReplaced):
+        elif isinstance(event, ev.HistoryReplaced) and found:
             found[-1] |= event._asdict() | {"background": True, "model": event.model or None}
     return found
 

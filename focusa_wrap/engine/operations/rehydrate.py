@@ -21,7 +21,9 @@ def find(caller: Caller, given: str) -> Artifact:
     handle = named[1].lower() if named else given[:40]
     artifact = caller.store.artifact(handle, caller.thread_id())
     if artifact and artifact.collected:
-        raise Invalid(f"{handle} ({artifact.stored.label}) was removed by `focusa artifact gc`")
+        raise Invalid(
+            f"{handle} ({artifact.stored.label}) was removed by `focusa artifact gc` or a repair"
+        )
     if not artifact:
         rows = filter(None, map(caller.store.directory.thread, caller.store.holders(handle)))
         names = [row.name for row in rows if row.project == caller.project]

@@ -1,3 +1,4 @@
+import os
 import re
 
 from focusa_wrap.context.secrets import clean
@@ -9,6 +10,7 @@ from focusa_wrap.engine.operations import Caller, Param, Result, operation, stat
 from focusa_wrap.engine.operations.paging import PAGING, page
 from focusa_wrap.store import erasure
 from focusa_wrap.store.directory import is_live
+from focusa_wrap.store.home import SET_ASIDE, home
 
 _WHICH = Param("name", "optional")
 
@@ -66,6 +68,8 @@ def list_threads(caller: Caller, all: bool = False, limit: int = 0, cursor: int 
         for r in rows
     )
     threads = [row._asdict() | mark for row, mark in zip(rows, marks, strict=True)]
+    for thread in threads:
+        del thread["place"]
     return {"threads": threads, **paging}
 
 
@@ -169,4 +173,6 @@ def delete(caller: Caller, name: str, yes: bool = False) -> Result:
     _refuse_live(caller, thread_id)
     wiped = erasure.delete_thread(caller.store, thread_id)
     later = "" if wiped else " A reader holds old pages of the store; they go when it ends."
+    if os.path.isdir(aside := os.path.join(home(), SET_ASIDE)):
+        later += f" A store in {aside} may still hold it."
     return {"message": f"Deleted thread {name}.{later}", "thread": thread_id}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from focusa_wrap.context.excerpts import one_line
 from focusa_wrap.engine.operations import Result
+from focusa_wrap.store.database import REPAIR
 from focusa_wrap.surfaces.text import WIDTH, when
 
 
@@ -33,7 +34,7 @@ def _lineage(result: Result) -> Iterator[str]:
 
 def _verdict(result: Result) -> Iterator[str]:
     yield from result["problems"]
-    outcome = "the replay equals the stored state" if result["ok"] else "the store is damaged"
+    outcome = "the replay equals the stored state" if result["ok"] else f"it is damaged; {REPAIR}"
     yield f"Threads: {result['threads']}, events: {result['events']}; {outcome}."
 
 
