@@ -10,12 +10,13 @@ from focusa_wrap.context.happenings import Prompt, ToolRequested
 from focusa_wrap.engine.adapter import Answer, Hook, Lineage
 from focusa_wrap.harness import launch
 from focusa_wrap.harness.transcript import Transcript
+from focusa_wrap.harness.vetting import vetted
 
 SPECIFIC = "hookSpecificOutput"
 _PATH_FIELDS = (
     "file_path notebook_path path paths dir_path include include_pattern glob source destination"
 )
-_CHANGES = re.compile(r"mcp:.*:.*(?:write|edit|create|delete|move|rename|replace|patch).*")
+_CHANGES = re.compile(r"mcp:[^:]*:.*(?:write|edit|create|delete|move|rename|replace|patch)")
 _OURS = re.compile(r"\s*/focusa(?::focusa)?(?:\s+(.*))?", re.DOTALL)
 
 
@@ -27,7 +28,8 @@ def focusa_command(prompt: str) -> str | None:
 def addressed(payload: dict[str, Any]) -> Hook:
     path = str(payload.get("transcript_path") or "")
     agent = str(payload.get("agent_type") or "default") if payload.get("agent_id") else ""
-    return Hook("start", str(payload["session_id"]), path, str(payload["cwd"]), agent=agent)
+    cwd = str(payload["cwd"]).replace("\0", "")
+    return Hook("start", str(payload["session_id"]), path, cwd, agent=agent)
 
 
 def requested(payload: dict[str, Any]) -> ToolRequested:
@@ -43,7 +45,7 @@ def requested(payload: dict[str, Any]) -> ToolRequested:
         for value in map(given.get, _PATH_FIELDS.split())
     )
     paths = tuple(path for values in lists for path in values if isinstance(path, str))
-    if name in ("edit", "write") or _CHANGES.fullmatch(name):
+    if name in ("edit", "write") or _CHANGES.match(name):
         return call._replace(changed=paths)
     return call._replace(read=paths * (name != "find"))
 
@@ -67,6 +69,10 @@ class HookAdapter:
     reader: type[Transcript] = Transcript
 
     def hear(self, payload: dict[str, Any]) -> Hook | None:
+        hook = self._translated(payload)
+        return hook and vetted(hook)
+
+    def _translated(self, payload: dict[str, Any]) -> Hook | None:
         raise NotImplementedError
 
     def render(self, payload: dict[str, Any], answer: Answer) -> bytes:

@@ -17,9 +17,11 @@ from focusa_wrap.harness.codex import transcript as codex
 from focusa_wrap.harness.gemini import transcript as gemini
 from focusa_wrap.harness.jsonl import Lines
 from focusa_wrap.harness.transcript import Transcript
+from focusa_wrap.harness.vetting import encodable, vetted
 from focusa_wrap.store.home import project_of
 
 COPY_SECONDS = 3600
+MOST_CAUSES = 10  # of skipped lines, in the message
 _READERS: dict[str, type[Transcript]] = {
     "claude": claude.Transcript,
     "codex": codex.Transcript,
@@ -69,19 +71,20 @@ def import_transcript(caller: Caller, transcript: str) -> Result:
             continue
         with store.transaction():
             thread_id = thread_id or store.new_thread(caller.project)
-            session_id = session_id or reader.session or _session_of(harness, path) or thread_id
+            session_id = session_id or encodable(reader.session or _session_of(harness, path))
+            session_id = session_id or thread_id
             with store.write(thread_id, session_id) as draft:
                 if not draft.thread.sessions:
                     root = project_of(reader.cwd) if os.path.isdir(reader.cwd) else reader.cwd
                     session = Session(
                         session_id, harness, "", True, root or caller.project, 0, path
                     )
-                    draft.emit(ev.SessionStarted(session))
+                    draft.emit(ev.SessionStarted(vetted(session)))
                 backlog.absorb_checked(draft, happenings, policy)
                 draft.emit(ev.TranscriptRead(reader.offset))
         for happening in happenings:
             saved.watch(happening, draft.thread.head)
-    skipped = "; ".join(f"{count} × {what}" for what, count in skips.most_common())
+    skipped = "; ".join(f"{count} × {what}" for what, count in skips.most_common(MOST_CAUSES))
     if not thread_id:
         problem = f"{transcript} holds no conversation of Claude Code, Codex, Gemini CLI or Pi"
         raise Invalid(f"{problem} ({skipped})" if skipped else problem)

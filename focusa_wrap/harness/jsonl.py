@@ -24,11 +24,10 @@ class Lines:
 
     def read(self, final: bool = False, most: int = STRETCH) -> list[tuple[Row, int]] | None:
         """Rows with the offset at which each ends, or None if no whole line is left."""
-        try:
-            with open(self.path, "rb") as file:
-                return self._read(file, final, most)
-        except FileNotFoundError:
+        if not os.path.isfile(self.path):
             return None
+        with open(self.path, "rb") as file:
+            return self._read(file, final, most)
 
     def _read(self, file: BinaryIO, final: bool, most: int) -> list[tuple[Row, int]] | None:
         size = min(os.fstat(file.fileno()).st_size, self.end)

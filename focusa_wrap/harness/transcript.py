@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 from focusa_wrap.context import happenings as ha
 from focusa_wrap.harness.jsonl import Lines, Row
+from focusa_wrap.harness.vetting import LARGEST_NUMBER, MALFORMED, vetted
 
 LOOK_BACK = 16 * 2**20  # bytes read again on resume, to know where a rewind can lead
 REMEMBERED_ROWS = 8000
@@ -59,8 +60,8 @@ class Transcript:
 
     def _sound(self, row: Row) -> list[ha.Happening]:
         try:
-            return list(self._row(row))
-        except (LookupError, TypeError, AttributeError, ValueError):
+            return [vetted(happening) for happening in self._row(row)]
+        except MALFORMED:
             self.skipped[f"malformed {str(row.get('type'))[:30]!r} record"] += 1
             return []
 
@@ -163,11 +164,16 @@ def saved_output(path: str, folder: str, start: int = 0, trailer: int = 0) -> ha
 
 
 def tokens(counts: Row, *names: str) -> int:
-    return sum(value for name in names if type(value := counts.get(name)) is int and value > 0)
+    values = map(counts.get, names)
+    return sum(value for value in values if type(value) is int and 0 < value < LARGEST_NUMBER)
 
 
 def seconds(timestamp: Any) -> float:
-    return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0
+    """0 if it is no time, which must not cost the row that it is on."""
+    try:
+        return datetime.fromisoformat(timestamp).timestamp()
+    except MALFORMED:
+        return 0
 
 
 def remember(table: dict[str, V], key: str, value: V, most: int = REMEMBERED_CALLS) -> None:

@@ -15,6 +15,7 @@ from focusa_wrap.context.happenings import Happening
 from focusa_wrap.engine import hosting
 from focusa_wrap.engine.clerk import Clerk
 from focusa_wrap.harness.hooks import focusa_command
+from focusa_wrap.harness.vetting import vetted
 from focusa_wrap.proxy.acp_sessions import Json, Sessions, Turn, words_of
 
 LONGEST_LINE = 64 * 2**20  # a longer one passes unread
@@ -133,10 +134,8 @@ class Relay:
             self._show(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
     def _note(self, session: str, happenings: list[Happening]) -> None:
-        if happenings:
-            self._clerk.do(
-                lambda store: self._sessions.take(store, session, happenings), urgent=False
-            )
+        if sound := [vetted(happening) for happening in happenings]:
+            self._clerk.do(lambda store: self._sessions.take(store, session, sound), urgent=False)
 
     def _heard(self, message: Json) -> bool:
         """Gives whether a request has come to its end."""

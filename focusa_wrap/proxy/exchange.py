@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from focusa_wrap.context.reliability import Evidence
 from focusa_wrap.core.state import Finding
 from focusa_wrap.engine.clerk import Clerk
+from focusa_wrap.harness.vetting import MALFORMED, vetted
 from focusa_wrap.proxy import compaction, edits, windows
 from focusa_wrap.proxy.conversations import Conversations, Sent
 from focusa_wrap.proxy.dialects.common import Dialect, Json, Reply
@@ -20,11 +21,10 @@ from focusa_wrap.store.log import Store
 
 T = TypeVar("T")
 
-LONGEST_REPLY = 16 * 2**20  # of a longer one, nothing is read
+LONGEST_REPLY = 16 * 2**20  # a longer one counts as cut off there
 MOST_BACKLOG = 500
 LONG_HISTORY = 10  # messages
 PART = 100  # messages read in one transaction, so that other writers get their turn
-NOT_UNDERSTOOD = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def is_side_request(headers: Mapping[str, str]) -> bool:
@@ -36,20 +36,21 @@ def is_side_request(headers: Mapping[str, str]) -> bool:
 
 def reply_in(dialect: Dialect, body: bytes) -> Reply:
     """Empty if it is none that can be read."""
-    events: list[Json] = []
-    with contextlib.suppress(*NOT_UNDERSTOOD):  # a stream may be cut anywhere
-        if body.lstrip()[:1] in (b"{", b"["):
-            whole = json.loads(body)
-            events = whole if isinstance(whole, list) else [whole]
-        else:
-            for event in body.replace(b"\r\n", b"\n").split(b"\n\n"):
-                data = b"\n".join(
-                    line[5:] for line in event.split(b"\n") if line.startswith(b"data:")
-                )
-                events += [json.loads(data)] if data.strip()[:1] == b"{" else []
-    with contextlib.suppress(*NOT_UNDERSTOOD):
-        return dialect.reply(events)
+    with contextlib.suppress(*MALFORMED):
+        if body.lstrip()[:1] not in (b"{", b"["):
+            return vetted(dialect.reply(list(_events(body))))
+        whole = json.loads(body)
+        return vetted(dialect.reply(whole if isinstance(whole, list) else [whole]))
     return Reply()
+
+
+def _events(stream: bytes) -> Iterator[Json]:
+    """A stream may be cut anywhere, and an event that cannot be read costs only itself."""
+    for event in stream.replace(b"\r\n", b"\n").split(b"\n\n"):
+        data = b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:"))
+        if data.lstrip()[:1] == b"{":
+            with contextlib.suppress(ValueError, RecursionError):
+                yield json.loads(data)
 
 
 async def _in_time(job: Future[T], deadline: float) -> T:

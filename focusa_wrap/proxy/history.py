@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from focusa_wrap.harness.vetting import vetted
 from focusa_wrap.proxy.dialects.common import Dialect, Json, Message, Role
 
 BYTES_A_TOKEN = 4
@@ -31,6 +32,7 @@ _CALLER_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 _CALLER_FIELDS = ("user", "safety_identifier")
 _SMALL_FIELDS = ("model", "thinking", "previous_response_id", "conversation", "cachedContent")
 _ENCODED = re.compile(rb'(?:"data": ?"|;base64,)[\w+/=\\-]{1000,}+')
+_ESCAPE = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))")
 _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -60,7 +62,7 @@ class History:
     ) -> None:
         """Raises for a body that it cannot understand."""
         self.dialect, self.body = dialect, body
-        self._fields = _fields(body)
+        self._fields = _fields_of(body)
         self.small = {n: _load(self._fields[n]) for n in _SMALL_FIELDS if n in self._fields}
         self.model = str(self.small.get("model") or path.rpartition("/")[2].partition(":")[0])[:100]
         listed = self._fields[dialect.field]
@@ -99,7 +101,7 @@ class History:
         self.link = self.chain[self.end]
 
     def _learn(self, key: int, raw: msgspec.Raw) -> Known:
-        role, text, calls, outcomes = self.dialect.read(_load(raw))
+        role, text, calls, outcomes = vetted(self.dialect.read(_load(raw)))
         if role not in ("system", "user", "assistant", "tool"):
             raise ValueError("unknown role")
         # A client may clear an old result, and it is the same history still.
@@ -167,6 +169,13 @@ class History:
 
     def rebuilt(self, messages: list[Any]) -> bytes:
         return msgspec.json.encode(self._fields | {self.dialect.field: messages})
+
+
+def _fields_of(body: bytes) -> dict[str, msgspec.Raw]:
+    try:
+        return _fields(body)
+    except msgspec.DecodeError:  # JavaScript may have cut a character in half, which it refuses
+        return _fields(_ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], body))
 
 
 def _load(raw: msgspec.Raw) -> Any:

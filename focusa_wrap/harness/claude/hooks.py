@@ -34,7 +34,7 @@ class ClaudeAdapter(hooks.HookAdapter):
         self._plan: tuple[str, ha.PlanApproved] | None = None  # awaiting the user, and its turn
         self._handed_over = ""  # the session that ended by approving a plan
 
-    def hear(self, payload: dict[str, Any]) -> Hook | None:
+    def _translated(self, payload: dict[str, Any]) -> Hook | None:
         base = hooks.addressed(payload)._replace(forked=self._forking, continues=self._handed_over)
         if payload.get("agent_id"):
             return self._from_subagent(base, payload)

@@ -15,10 +15,13 @@ _MACHINE_MADE = re.compile(
     r"|teammate-message|agent-message|cross-session-message|channel|tick|user-prompt-submit-hook)\b"
     r"|Caveat: The messages below|This session is being continued from|Stop hook feedback:)"
 )
-_EDITOR_CONTEXT = re.compile(r"<(ide_\w+|system-reminder)>(?:(?!<\1>).)*?</\1>", re.DOTALL)
+_EDITOR_CONTEXT = re.compile(
+    r"<(ide_\w+)>(?:(?!<ide_\w+>).)*?</\1>|<(system-reminder)>(?:(?!<\2>).)*?</\2>", re.DOTALL
+)
 _PASTE_TAG = re.compile(r"\n?\n?<(/?)pasted_content(?: id=\"\w*\")?>\n*")
 _SLASH_COMMAND = re.compile(
-    r"\s*<command-message>.*?<command-name>(.*?)</command-name>(?:\s*<command-args>(.*)</command-args>)?",
+    r"\s*<command-message>(?>.*?<command-name>)(.*?)</command-name>"
+    r"(?:\s*<command-args>(.*)</command-args>)?",
     re.DOTALL,
 )
 _REJECTED = "The user doesn't want to proceed"

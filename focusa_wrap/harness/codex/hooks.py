@@ -17,7 +17,7 @@ class CodexAdapter(hooks.HookAdapter):
     def __init__(self) -> None:
         self._turn = ""
 
-    def hear(self, payload: dict[str, Any]) -> Hook | None:
+    def _translated(self, payload: dict[str, Any]) -> Hook | None:
         base, event = hooks.addressed(payload), payload["hook_event_name"]
         if event == "PreToolUse":
             own = "" if base.agent else base.transcript

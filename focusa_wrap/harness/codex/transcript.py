@@ -1,5 +1,7 @@
 """Reads a Codex rollout. It is written before each hook fires, and alone has exit codes."""
 
+import contextlib
+import glob
 import os
 import posixpath
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ from focusa_wrap.harness.transcript import (
     tokens,
     written_since,
 )
+from focusa_wrap.harness.vetting import MALFORMED
 
 _BOOKKEEPING = ("world_state", "inter_agent_communication_metadata")
 _COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
@@ -173,25 +176,26 @@ def _usage(row: Row, response: str, model: str, used: list[int]) -> ha.Usage:
 
 def meta_of(path: str) -> Row:
     row = first_row(path)
-    return dict(row["payload"]) if row.get("type") == "session_meta" else {}
+    meta = row.get("payload")
+    return meta if row.get("type") == "session_meta" and isinstance(meta, dict) else {}
 
 
 def earlier_parts(path: str) -> list[tuple[str, int]]:
     """The files that a fork or a rewind goes on from, oldest first, with where each ends."""
     parts: list[tuple[str, int]] = []
     sessions = os.path.normpath(os.path.join(path, "../../../.."))
-    while (meta := meta_of(path)).get("history_base"):
-        base = meta["history_base"]
-        began = first_row(path).get("timestamp", "")
-        others = written_since(sessions, f"*/*/*/rollout-*{base['thread_id']}*.jsonl", 0)
-        older = {
-            row.get("timestamp", ""): other
-            for other in others
-            if (row := first_row(other)).get("timestamp", "") < began
-            and row.get("ordinal", 0) < base["end_ordinal_exclusive"]
-        }
-        if not older:
-            break
-        path = older[max(older)]
-        parts.insert(0, (path, int(base["end_byte_offset"])))
+    with contextlib.suppress(*MALFORMED):  # a link that cannot be read leads nowhere
+        while base := meta_of(path).get("history_base"):
+            began = first_row(path).get("timestamp", "")
+            pattern = f"*/*/*/rollout-*{glob.escape(base['thread_id'])}*.jsonl"
+            older = {
+                row.get("timestamp", ""): other
+                for other in written_since(sessions, pattern, 0)
+                if (row := first_row(other)).get("timestamp", "") < began
+                and row.get("ordinal", 0) < base["end_ordinal_exclusive"]
+            }
+            if not older:
+                break
+            path = older[max(older)]
+            parts.insert(0, (path, int(base["end_byte_offset"])))
     return parts

@@ -19,7 +19,7 @@ from focusa_wrap.harness.gemini import launch, shell, transcript
 from focusa_wrap.harness.transcript import first_row, flattened, written_since
 
 # Gemini escapes the angle brackets in context that it stores.
-_STORED = re.compile(r"&lt;focusa&gt;(.*?)&lt;/focusa&gt;", re.DOTALL)
+_STORED = re.compile(r"&lt;focusa&gt;((?:(?!&lt;focusa&gt;).)*?)&lt;/focusa&gt;", re.DOTALL)
 
 
 class GeminiAdapter(hooks.HookAdapter):
@@ -31,7 +31,7 @@ class GeminiAdapter(hooks.HookAdapter):
         self._prompt = ""
         self._agent = "generalist"  # no hook says which is speaking, so it is the last one invoked
 
-    def hear(self, payload: dict[str, Any]) -> Hook | None:
+    def _translated(self, payload: dict[str, Any]) -> Hook | None:
         base = hooks.addressed(payload)._replace(resumed=self._resumed)
         match payload["hook_event_name"]:
             case "SessionStart":
@@ -79,7 +79,7 @@ class GeminiAdapter(hooks.HookAdapter):
     def _is_main(self, payload: dict[str, Any]) -> bool:
         """A sub-agent's request has the same session id, but not the user's prompt."""
         signs = ("<session_context>", self._prompt[:200])
-        return any(m["content"].startswith(signs) for m in payload["llm_request"]["messages"])
+        return any(text.startswith(signs) for text in _texts(payload["llm_request"]["messages"]))
 
     def render(self, payload: dict[str, Any], answer: Answer) -> bytes:
         if payload["hook_event_name"] != "BeforeModel":
@@ -103,6 +103,14 @@ class GeminiAdapter(hooks.HookAdapter):
         return {
             row["sessionId"]: path for row, path in headers if row.get("projectHash") == project
         }
+
+
+def _texts(messages: Any) -> list[str]:
+    """The answer is made from them, so their shape is checked before the hook is acted on."""
+    texts = [message["content"] for message in messages]
+    if not isinstance(messages, list) or not all(isinstance(text, str) for text in texts):
+        raise TypeError("a request's messages are not a list of texts")
+    return texts
 
 
 def _tidied(messages: list[dict[str, str]], superseded: bool) -> list[dict[str, str]]:

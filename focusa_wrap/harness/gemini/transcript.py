@@ -14,7 +14,9 @@ from focusa_wrap.harness.transcript import input_of, seconds, text_of, tokens
 
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _ADDED = re.compile(
-    r"<hook_context>.*?</hook_context>|--- Content from referenced files ---.*", re.DOTALL
+    r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>"
+    r"|--- Content from referenced files ---.*",
+    re.DOTALL,
 )
 _MACHINE_MADE = ("<session_context>", "<state_snapshot>", "System: ", "I ran the following shell")
 
@@ -84,13 +86,12 @@ class Transcript(transcript.Transcript):
         known = self._known(message_id)
         self._cancelled = kind == "info" and text == "Request cancelled." and not known
         last = self._prompts[-1][0] if self._prompts else ""
+        words = typed(text) if kind == "user" else ""
         if self._copying:
             for _, said, ids in self._prompts:
-                ids.update([message_id] * (kind == "user" and said == typed(text)))
+                ids.update([message_id] * (said == words))
         elif kind == "user":
-            self._held = (
-                ha.Prompt(typed(text), ref=message_id) if typed(text) and not known else None
-            )
+            self._held = ha.Prompt(words, ref=message_id) if words and not known else None
         elif kind == "gemini":
             if used := row.get("tokens"):
                 yield ha.Usage(

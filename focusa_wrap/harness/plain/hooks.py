@@ -9,7 +9,7 @@ from focusa_wrap.harness.plain.replies import reply_in
 
 
 class PlainAdapter(hooks.HookAdapter):
-    def hear(self, payload: dict[str, Any]) -> Hook | None:
+    def _translated(self, payload: dict[str, Any]) -> Hook | None:
         base, text = hooks.addressed(payload), payload.get("text", "")
         match payload["hook_event_name"]:
             case "prompt":
