@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 LONGEST_HELD = 2**24
 _ESCAPE = 0x1B
-_STRING_ENDS = (b"\x1b", b"\x07", b"\x18", b"\x1a")
 # Colours and plain text match nothing here, so most output never reaches Python code.
 _OF_NOTE = rb"""(?x) \x1b (?! \[ [0-9;:]*+ m ) (?:
       \[ [0-?]*+ (?: [HJdfhlnrstu] | !p | [ -/]*+ \Z (?P<open_control>) )
@@ -33,14 +32,16 @@ class Sequences:
         self._of_note = re.compile(_OF_NOTE)
         self._half_a_character = re.compile(_HALF_A_CHARACTER)
         self._held = bytearray()
-        self._in_string = False
+        self._opening = b""  # a short stand-in for an unfinished sequence
         self._tail = b"\r"
         self._match: re.Match[bytes] | None = None
 
     def rewrite(self, output: bytes) -> bytes:
         if self._held:
-            if self._in_string and not any(end in output for end in _STRING_ENDS):
-                self._held += output  # an image or a clipboard, too long to scan again each time
+            # An image or a clipboard is too long to scan again each time.
+            going_on = self._opening and self._of_note.match(self._opening + output)
+            if going_on and going_on.lastgroup:
+                self._hold(output, going_on[0])
                 return b""
             output = self.release() + output
         elif _ESCAPE not in output and output.isascii():  # an echoed key, above all
@@ -57,18 +58,22 @@ class Sequences:
 
     def _found(self, match: re.Match[bytes]) -> bytes:
         if match.lastgroup:
-            self._held += match[0]
-            self._in_string = match.lastgroup in ("open_command", "open_string")
-            self._in_string &= not match[0].endswith(b"\x1b")
+            self._hold(match[0], match[0])
             return b""
         self._match = match
         return self._replace(match[0])
+
+    def _hold(self, more: bytes, unfinished: bytes) -> None:
+        self._held += more
+        body = unfinished[2:]
+        escapes = len(body) - len(body.rstrip(b"\x1b"))  # in a string, two stand for one
+        self._opening = unfinished[:2] + b"\x1b" * (escapes % 2)
 
     def overflowing(self) -> bool:
         return len(self._held) > LONGEST_HELD
 
     def release(self) -> bytes:
-        held, self._held, self._in_string = bytes(self._held), bytearray(), False
+        held, self._held, self._opening = bytes(self._held), bytearray(), b""
         return held
 
     def may_wrap(self) -> bool:
@@ -82,5 +87,6 @@ class Sequences:
     def _ends_with_a_move(self, finals: bytes) -> bool:
         tail = self._tail
         if self._match:
-            tail += self._match.string[: self._match.start()]
+            start = self._match.start()
+            tail += self._match.string[max(0, start - _TAIL) : start]
         return bool(re.search(_ENDS_WITH_A_MOVE % finals, tail[-_TAIL:]))

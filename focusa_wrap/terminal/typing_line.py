@@ -5,8 +5,10 @@ import re
 
 LONGEST_LINE = 2**16  # the rest of a longer paste is passed on but not followed
 HOME, RIGHT = "\x1b[H", "\x1b[C"
-_KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\[O]|[^\x00-\x1f\x7f]+|[^\x1b]", re.DOTALL)
-_WORD_BEFORE = re.compile(r"\S*\s*$")
+# A control sequence ends at the first character that cannot be in one, as after Alt-[.
+_KEY = re.compile(
+    r"\x1b\[[ -?]{0,64}+(?:[@-~]|(?=.))|\x1bO.|\x1b[^\[O]|[^\x00-\x1f\x7f]+|[^\x1b]", re.DOTALL
+)
 _PASTE_BEGINS, _PASTE_ENDS = "\x1b[200~", "\x1b[201~"
 _NAMES = {
     "left": ("\x02", "\x1b[D", "\x1bOD"),
@@ -50,7 +52,7 @@ class TypingLine:
         while key := _KEY.match(text, position):
             position = key.end()
             self._press(key[0])
-        self._unfinished = text[position:] if len(text) - position < 20 else ""
+        self._unfinished = text[position:]
 
     def remember(self, text: str) -> None:
         self._history = [*self._history[-100:], text]
@@ -60,7 +62,7 @@ class TypingLine:
         if key in (_PASTE_BEGINS, _PASTE_ENDS):
             self.pasting = key == _PASTE_BEGINS
         elif self.pasting or (key[0] >= " " and key != "\x7f"):
-            self._before += key if len(before) < LONGEST_LINE else ""
+            self._before += key[: max(0, LONGEST_LINE - len(before) - len(after))]
         elif (action := _ACTIONS.get(key)) in ("older", "newer"):
             self._back = max(0, self._back + (1 if action == "older" else -1))
             self.sure = self._back <= len(self._history)
@@ -73,7 +75,8 @@ class TypingLine:
         elif action == "unknown edit":
             self.sure = False
         elif action:
-            word = len(before) - len(_WORD_BEFORE.findall(before[-200:])[0])
+            trimmed = before.rstrip()
+            word = len(trimmed) - len("".join(trimmed.rsplit(maxsplit=1)[-1:]))
             self._before, self._after = {
                 "left": (before[:-1], before[-1:] + after),
                 "right": (before + after[:1], after[1:]),
