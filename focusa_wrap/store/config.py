@@ -21,6 +21,9 @@ class Config(NamedTuple):
     reliability_most: int = 1
 
 
+LARGEST = 64_000
+MOST_DOTS = 200  # on a line: reading a dotted key takes memory by the square of its length
+MOST_PROBLEMS = 10
 RANGES = {
     "context_budget": range(2000, 9501),
     "engine_deadline_ms": range(200, 8001),
@@ -58,9 +61,11 @@ def load() -> tuple[Config, str]:
     for place, key, value in given:
         name = key.lower().replace(".", "_").replace("-", "_")
         try:
-            settings[name] = _parse(name, str(value).strip().lower())
+            text = "…" if isinstance(value, dict | list) else str(value)
+            settings[name] = _parse(name, text.strip().lower()[:40])
         except ValueError as error:
-            problems.append(f"{place or _place_of(key)} {error}")
+            if len(problems) < MOST_PROBLEMS:
+                problems.append(f"{place or _place_of(key)} {error}")
     return Config(**settings), "; ".join(problems) + ("; using the default" if problems else "")
 
 
@@ -79,9 +84,16 @@ def _read() -> dict[str, Any]:
     import tomllib  # most people have no config file, and every command would pay for this
 
     try:
+        if os.path.getsize(path()) > LARGEST:
+            raise ValueError(f"it is over {LARGEST:,} bytes")
         with open(path(), encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
-    except (ValueError, RecursionError) as error:
+            text = file.read()
+        if any(line.count(".") > MOST_DOTS for line in text.split("\n")):
+            raise ValueError(f"a line has over {MOST_DOTS} dots")
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError(f"{path()}: it is too nested") from None
+    except ValueError as error:
         raise ValueError(f"{path()}: {error}") from None
 
 

@@ -17,6 +17,7 @@ from focusa_wrap.core.errors import Invalid
 from focusa_wrap.core.state import Binding, Level
 from focusa_wrap.store import catalog
 
+MOST_ALIASES = 50  # each repeats a value, so a small file could stand for a huge one
 _FRONT = re.compile(r"(\s*---[ \t]*\n)(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _STRAY_TOOLS = re.compile(r"(?im)^[ \t]*(?:allowed[-_ ]?)?tools[ \t]*[:：=]")
 _TOOLS = ("tools", "allowedtools")
@@ -34,6 +35,17 @@ _TOLD = {
     "scripts": "Scripts (not run)",
     "subagents": "Sub-agents (not started)",
 }
+
+
+class _Loader(yaml.SafeLoader):
+    aliases = 0
+
+    def fetch_alias(self) -> None:
+        self.aliases += 1
+        if self.aliases > MOST_ALIASES:
+            problem = f"it has over {MOST_ALIASES} aliases"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        super().fetch_alias()
 
 
 class _Reader:
@@ -57,12 +69,14 @@ class _Reader:
             return None, body
         self.first_line += front[1].count("\n")
         try:
-            return yaml.compose(front[2], yaml.SafeLoader), body
+            return yaml.compose(front[2], _Loader), body
         except yaml.MarkedYAMLError as error:
             mark = error.context_mark or error.problem_mark
             self.fail(mark.line if mark else 0, f"this is not YAML: {error.problem}")
         except (yaml.YAMLError, RecursionError):
             self.fail(0, "this is not YAML: it is too nested, or has a control character")
+        except (ValueError, OverflowError):
+            self.fail(0, "this is not YAML: an escape or a version is out of range")
 
     def fields(self, node: yaml.Node, inner: bool = False) -> Iterator[tuple[str, yaml.Node]]:
         if not isinstance(node, yaml.MappingNode):
@@ -72,8 +86,9 @@ class _Reader:
             if name == "activation" and not inner:
                 yield from self.fields(value, inner=True)
             elif name not in _TOOLS and _might_mean_tools(name, value):
+                under = _as_text(key, 0)
                 self.fail(
-                    key.start_mark.line, f"is this meant to be `tools`? It is under {key.value!r}"
+                    key.start_mark.line, f"is this meant to be `tools`? It is under {under!r}"
                 )
             else:
                 yield "tools" if name in _TOOLS else name, value
