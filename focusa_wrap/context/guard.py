@@ -21,8 +21,6 @@ from focusa_wrap.context.happenings import ToolRequested
 from focusa_wrap.context.shell_programs import Program
 from focusa_wrap.core.state import Binding, Check
 
-LONGEST_COMMAND = 200_000
-MOST_WORDS = 20_000
 _NO_WAY_AROUND = "Do not try to get around this. If it is in the way, ask the user."
 
 
@@ -85,19 +83,11 @@ def _undeclared(request: ToolRequested, binding: Binding) -> str:
 
 
 def _programs(request: ToolRequested, disk: Disk) -> list[Program] | None:
-    if len(request.command) > LONGEST_COMMAND:
-        return None
-    found, words = [], 0
+    top = disk.top(request.cwd)
     try:
-        for program in shell_programs.programs(
-            request.command, request.cwd, disk.home, disk.top(request.cwd)
-        ):
-            found.append(program)
-            if (words := words + 1 + len(program.arguments)) > MOST_WORDS:
-                return None
-    except shell_syntax.TooDeep:
+        return list(shell_programs.programs(request.command, request.cwd, disk.home, top))
+    except shell_syntax.TooComplex:
         return None
-    return found
 
 
 def _breach(check: Check, request: ToolRequested, programs: list[Program], disk: Disk) -> str:

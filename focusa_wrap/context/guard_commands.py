@@ -21,7 +21,7 @@ def pattern_of(command: str) -> list[str]:
     """Empty unless it is one simple command."""
     try:
         simples = shell_syntax.parse(command)
-    except shell_syntax.TooDeep:
+    except shell_syntax.TooComplex:
         return []
     return simples[0].words if len(simples) == 1 and not simples[0].outputs else []
 
@@ -37,7 +37,8 @@ def _spelt_alike(name: str, arguments: list[str]) -> tuple[str, list[str]]:
         elif word[:1] == "-":
             words += dict.fromkeys([word, word.partition("=")[0]])
         elif start == "git push":  # +HEAD:main forces, and goes to main
-            words += ["-f"] * word.startswith("+") + [re.sub(r"^\+|.*:|refs/heads/", "", word)]
+            branch = word.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/")
+            words += ["-f"] * word.startswith("+") + [branch]
         else:
             words.append(word)
     return name, [same.get(word, word) for word in words]

@@ -1,27 +1,30 @@
 """Which paths a program would change or read, and whether a pattern covers them."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from focusa_wrap.context import shell_files
 from focusa_wrap.context.shell_programs import Program
 
-_REMOVERS = re.compile(r"rm|rmdir|unlink|shred|trash|chmod|chown|chgrp")
-_COPIERS = re.compile(r"cp|ln|install|rsync|scp|mv")
+# Programs that treat the files that they are given as a better known one does.
+_ACTS_LIKE = (
+    dict.fromkeys(("rmdir", "unlink", "shred", "trash", "chmod", "chown", "chgrp"), "rm")
+    | dict.fromkeys(("ln", "install", "rsync", "scp"), "cp")
+    | {"gsed": "sed"}
+)
 # Matched against the program and its arguments. Each changes the files that it is given.
 _IN_PLACE = re.compile(
-    r"(?:tee|touch|truncate|mkdir|patch|g(?:un)?zip|sponge|ed|black|rustfmt|isort|dos2unix)(?: |$)"
-    r"|(?:g?sed|perl|ruby|yq|clang-format|autopep8|yapf)\b.*? -[a-zA-Z0-9]*i"
-    r"|(?:gofmt|goimports|shfmt|prettier)\b.*? -w\b|\S+ (?:format|fmt)\b"
+    r"(?:mkdir|patch|g(?:un)?zip|sponge|ed|black|rustfmt|isort|dos2unix)(?: |$)"
+    r"|(?:perl|ruby|yq|clang-format|autopep8|yapf)\b.*? -[a-zA-Z0-9]*i"
+    r"|install -d |(?:gofmt|goimports|shfmt|prettier)\b.*? -w\b|\S+ (?:format|fmt)\b"
     r"|(?!e?grep |rg |echo ).*? --(?:write|fix|in-place)\b"
 )
 _ONLY_LOOKING = {"--check", "--check-only", "--diff", "--dry-run", "--help"}
 _GIT_WRITES = re.compile(
     r"rm|mv|restore|checkout(?! -[bB])|clean|clone|apply|submodule (?:add|update|deinit)"
 )
-_EXCLUDING = re.compile(r"--(?:extend-)?(?:exclude|ignore|skip)[\w-]*")
 _DESTINATION = {"curl": r"-\w*o", "wget": r"-\w*[OP]", "unzip": "-d", "sort": "-o", "dd": "of"}
 _SEES_NAMES_ONLY = re.compile(
     r"(?:ls|find|echo|printf|test|\[\[?|stat|cd|du|tree|touch|rm|chmod"
@@ -30,7 +33,7 @@ _SEES_NAMES_ONLY = re.compile(
 _INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|ruby|perl|php")
 _LITERAL = r"""["']([\w./~@+-]{1,300})["']"""
 _TARGET = rf"(?:(?:\w+\.)?Path\()?(?:{_LITERAL}|(\w+))\)?"
-_ASSIGNED = re.compile(rf"(\w+) *= *(?:(?:\w+\.)?Path\()?{_LITERAL}")
+_ASSIGNED = re.compile(rf"\b(\w+) *= *(?:(?:\w+\.)?Path\()?{_LITERAL}")
 _CODE_WRITES = [
     re.compile(pattern)
     for pattern in (
@@ -46,11 +49,6 @@ _PATCHED = re.compile(r"^(?:\*\*\* (?:\w+ File|Move to): |\+\+\+ (?:b/)?)([^\t\n
 class Touch(NamedTuple):
     path: str
     whole_tree: bool = False  # everything under it goes too
-
-
-def _operands(arguments: list[str]) -> list[str]:
-    pairs = zip(["", *arguments], arguments, strict=False)
-    return [word for before, word in pairs if word[:1] != "-" and not _EXCLUDING.fullmatch(before)]
 
 
 def _code(program: Program) -> str:
@@ -79,19 +77,13 @@ def changed_by(program: Program) -> Iterator[Touch]:
 
 
 def _changed_operands(name: str, arguments: list[str]) -> Iterator[Touch]:
-    operands = _operands(arguments)
-    if _COPIERS.fullmatch(name) and operands:
-        *sources, target = operands
-        if "-t" in arguments[:-1]:
-            target = arguments[arguments.index("-t") + 1]
-            sources = [word for word in operands if word != target]
-        yield from (Touch(source, whole_tree=True) for source in sources if name == "mv")
-        yield Touch(target)
-        yield from (Touch(posixpath.join(target, posixpath.basename(s))) for s in sources)
-    elif _REMOVERS.fullmatch(name):
-        yield from (Touch(operand, whole_tree=True) for operand in operands)
+    if name == "rsync":  # its -t keeps times, and names no folder
+        arguments = [word for word in arguments if word != "-t"]
+    if files := shell_files.named_by(_ACTS_LIKE.get(name, name), arguments):
+        yield from map(Touch, (*files.changed, *files.perhaps))
+        yield from (Touch(path, whole_tree=True) for path in files.deleted)
     elif _IN_PLACE.match(" ".join([name, *(word[:40] for word in arguments[:100])])):
-        yield from map(Touch, operands)
+        yield from map(Touch, shell_files.operands(arguments))
 
 
 def _destinations(name: str, arguments: list[str]) -> Iterator[Touch]:
@@ -107,15 +99,17 @@ def read_by(program: Program) -> Iterator[Touch]:
     yield from map(Touch, program.inputs + re.findall(_LITERAL, _code(program)))
     if _SEES_NAMES_ONLY.match(" ".join([program.name, *program.arguments[:1]])):
         return
-    operands = _operands(program.arguments)
+    operands = shell_files.operands(program.arguments)
     if program.name in ("grep", "egrep", "rg") and not {"-g", "--glob", "-f"} & {
         *program.arguments
     }:
         operands = operands[1:]  # the first is what it looks for
-    elif _COPIERS.fullmatch(program.name):
+    elif _ACTS_LIKE.get(program.name, program.name) in ("cp", "mv"):
         operands = operands[:-1]
     attached = (
-        word for word in program.arguments if word[:1] == "-" and not _EXCLUDING.match(word)
+        word
+        for word in program.arguments
+        if word[:1] == "-" and not shell_files.EXCLUDING.match(word)
     )
     yield from (Touch(re.split(r"[=@:]", word)[-1]) for word in (*operands, *attached))
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from focusa_wrap.context import secrets, shell
+from focusa_wrap.context import secrets, shell, tool_names
 from focusa_wrap.context.excerpts import one_line
 from focusa_wrap.context.happenings import ToolFinished
 from focusa_wrap.context.intuition import fingerprint
@@ -33,7 +33,7 @@ def as_bytes(text: str) -> bytes:
 
 def is_ours(call: ToolFinished) -> bool:
     """What Focusa itself said is never stored again, or a search would find its own results."""
-    own_tool = "focusa" in re.split(r"[_.]+", call.tool)[:2]
+    own_tool = tool_names.is_ours(call.tool)
     if own_tool or "focusa" not in call.command:
         return own_tool
     parts = shell.read(call.command, "/").parts

@@ -22,7 +22,7 @@ _SHOWS_FILES = re.compile(
     r"(?<![\w.-])(?:[zb]?cat|tac|nl|sed|g?awk|head|tail|less|more|cut|paste|pr|fold|strings|xxd|od"
     r"|[ezf]?grep|rg(?! --files\b)|ag|ack|ast-grep|sg|jq|yq|diff|sdiff|read|sort|uniq|column|tr"
     r"|iconv|dd|base64|perl|gunzip|man|focusa|json\.tool|pdftotext|pandoc)(?![\w.-])"
-    r"|\bgit\b[^|;&]*\s(?:show|blame|cat-file|format-patch|-p|--patch|-L\S*)(?!\S)"
+    r"|\bgit\b[^|;&]{0,500}\s(?:show|blame|cat-file|format-patch|-p|--patch|-L\S*)(?!\S)"
     r"|open\(|read_text|readFile|require\(|getsource|/contents/|raw\.github|file://|--help\b"
     r"|(?<!<)<(?!<)|\.(?:csv|tsv|ya?ml|txt|md|xml|toml|ini|conf|log|sql|html|gz)\b"
 )

@@ -27,7 +27,7 @@ _TESTS_PASS = re.compile(
 _HEDGED = re.compile(
     r"\b(?:not|no|if|once|until|when|should|would|will|could|can|to|except|but|other|remaining|most"
     r"|some|before|previously|fail\w*|my|new|these|those|unit|sure|ensure"
-    r"|verify|check)\b|n['’]t\b|\d+ ?(?:/|of) ?\d+|\?",
+    r"|verify|check)\b|n['’]t\b|\d ?(?:/|of) ?\d|\?",
     re.IGNORECASE,
 )
 _PATH = r"[`*]*((?:[\w.~-]*/)*[\w.-]+\.[a-zA-Z]\w{0,5})"

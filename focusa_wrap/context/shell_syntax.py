@@ -1,8 +1,10 @@
 """Takes a shell command line apart into its simple commands. Nothing is expanded or run."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+LONGEST = 200_000
 DEEPEST = 20
 
 _TOKEN = re.compile(
@@ -20,8 +22,8 @@ _QUOTED_PIECE = re.compile(
 _BACKTICKED = re.compile(r"((?:[^`\\]|\\.)*+)`?", re.DOTALL)
 
 
-class TooDeep(Exception):
-    pass
+class TooComplex(Exception):
+    """Too long or too nested to be read."""
 
 
 class Simple(NamedTuple):
@@ -33,8 +35,11 @@ class Simple(NamedTuple):
     shell: tuple[int, ...] = ()  # the subshells that it is in, outermost first
 
 
+@lru_cache(4)  # one call's command is asked about several times
 def parse(line: str) -> list[Simple]:
-    """In the order in which they would start."""
+    """In the order in which they would start. The result is shared, and must not be changed."""
+    if len(line) > LONGEST:
+        raise TooComplex
     parser = _Parser(line)
     parser.commands(())
     return parser.found
@@ -50,7 +55,7 @@ class _Parser:
     def commands(self, shell: tuple[int, ...]) -> None:
         """Up to the end of the text, or of the subshell."""
         if len(shell) > DEEPEST:
-            raise TooDeep
+            raise TooComplex
         current, redirect = Simple([], [], [], [], shell=shell), ""
         while self._at < len(self._text) and (token := _TOKEN.match(self._text, self._at)):
             self._at = token.end()
@@ -76,7 +81,7 @@ class _Parser:
             self.found.append(command._replace(ending=ending))
 
     def _place(self, command: Simple, redirect: str, word: str, written: str) -> None:
-        if not redirect or "[[" in command.words:
+        if not redirect or "[[" in command.words[:4]:  # after `if`, `!` or the like
             command.words.append(word)
         elif redirect.endswith("<<<"):
             command.fed.append(word)

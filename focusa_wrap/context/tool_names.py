@@ -31,20 +31,22 @@ _LOOKERS = {
     "sed": "read",
 }
 _LOOKERS |= {"grep": "grep", "rg": "grep", "ls": "find", "find": "find", "pwd": "find"}
+_SERVED = re.compile(r"mcp__(.+?)(?:__|\.)(.+)|mcp_([^_]+)_(.+)|mcp__(.+)", re.DOTALL)
 _ACTS = re.compile(r"--pre|--hostname-bin|-(?:exec|ok|delete|fprint|fls)")
 
 
 def common(name: str) -> str:
     """An MCP tool is `mcp:server:tool`. A name that only one harness has stays as it is."""
     name = name.strip().lower()
-    if served := re.fullmatch(r"mcp__(.+?)(?:__|\.)(.+)|mcp_([^_]+)_(.+)|mcp__(.+)", name):
+    if served := _SERVED.fullmatch(name):
         return ":".join(["mcp", *filter(None, served.groups())])
     name = name.removeprefix("collaboration").removeprefix("multi_agent_v1").lstrip("._")
     return _COMMON_NAME.get(name, name)
 
 
 def is_ours(name: str) -> bool:
-    return name.startswith("mcp:focusa:")
+    """Under any harness's name for it, or the common one. Some leave out the `mcp`."""
+    return common(name).startswith(("mcp:focusa:", "focusa.", "focusa_"))
 
 
 def permits(declared: tuple[str, ...], name: str) -> bool:
@@ -56,7 +58,7 @@ def only_looks(command: str) -> tuple[str, ...]:
     """The tools that a command stands in for, in a harness that reads through its shell."""
     try:
         simples = shell_syntax.parse(command)
-    except shell_syntax.TooDeep:
+    except shell_syntax.TooComplex:
         return ()
     for words, outputs, *_ in simples:
         prints = re.fullmatch(r"sed -n [\d,$]+p(?: [^-\s]\S*)*", " ".join(words))

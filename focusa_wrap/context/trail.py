@@ -16,7 +16,6 @@ from focusa_wrap.core.state import Origin
 AGENT_NOTE = 160  # the agent's entries stay short, or they crowd out the user's
 MOST_FILES_A_CALL = 100
 _THEN = " && "
-_RUNS_TESTS = re.compile(r"\b(?:pytest|unittest|jest|vitest|rspec|test)\b")
 _NO_CHOICE_OF_TESTS = re.compile(
     r" (?:-[qvxs]+|--(?:tb|color|maxfail)=\S+|--verbose|--quiet)(?= |$)"
 )
@@ -82,7 +81,7 @@ def _includes(passed: str, failed: str) -> bool:
     wide, narrow = (_NO_CHOICE_OF_TESTS.sub("", command).split() for command in (passed, failed))
     chosen = narrow[len(wide) :] if narrow[: len(wide)] == wide else None
     is_file = (re.search(r"[./]|^-k$", word) for word in (chosen or ["."])[:1])
-    return bool(_RUNS_TESTS.search(passed)) and chosen is not None and all(is_file)
+    return chosen is not None and all(is_file) and marks.may_run_tests(passed)
 
 
 def list_steps(draft: Draft, steps: tuple[Step, ...]) -> None:
