@@ -42,7 +42,7 @@ class Line(NamedTuple):
 
 def lines(text: str) -> Iterator[Line]:
     fenced = pasted = foreign = False
-    for line in _unwrapped(text):
+    for line in _unwrapped(text.replace("\xa0", " ")):  # Option-Space, or copied from a page
         bare = line.strip()
         if bare in (PASTE_OPENS, PASTE_CLOSES):
             pasted = bare == PASTE_OPENS
