@@ -1,5 +1,6 @@
 """Reads a Claude Code transcript: the only place where rewinds, interrupts and rejections show."""
 
+import contextlib
 import itertools
 import os
 import time
@@ -13,6 +14,7 @@ from focusa_wrap.harness import transcript
 from focusa_wrap.harness.claude import messages
 from focusa_wrap.harness.jsonl import STRETCH, Lines, Row
 from focusa_wrap.harness.transcript import REMEMBERED_CALLS, remember, seconds, text_of, tokens
+from focusa_wrap.harness.vetting import MALFORMED
 
 SIDE_FILE_LAG = 0.3
 
@@ -203,9 +205,10 @@ def forked_from(path: str) -> Lineage | None:
     lines = Lines(path)
     while (rows := lines.read()) is not None:
         for row, end in rows:
-            source = (row.get("forkedFrom") or {}).get("sessionId") or row.get("requestSessionId")
-            if source and source != own:
-                origin = Lineage(str(source), end)
-            elif row.get("type") == "assistant" and row["message"].get("model") != "<synthetic>":
-                return origin or Lineage("", 0)
+            with contextlib.suppress(*MALFORMED):  # the reader will count it as skipped
+                copied = (row.get("forkedFrom") or {}).get("sessionId")
+                if (source := copied or row.get("requestSessionId")) and source != own:
+                    origin = Lineage(str(source), end)
+                elif row["type"] == "assistant" and row["message"].get("model") != "<synthetic>":
+                    return origin or Lineage("", 0)
     return origin
