@@ -161,6 +161,8 @@ def turns(project):
 
 @case
 def unclosed_tags(project):
+    paste = "See <system-reminder>" + "a" * 16 * MB
+    assert messages.typed(paste) == paste
     editors = "".join(f"<ide_{number}>" for number in range(100_000))
     assert messages.typed(editors) == editors
     command = "<command-message>" + "<command-name>" * 100_000

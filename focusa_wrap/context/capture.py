@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from focusa_wrap.context import happenings as ha
 from focusa_wrap.context import intuition, jobs, outputs, reliability, secrets, trail, turns
-from focusa_wrap.context.excerpts import one_line
+from focusa_wrap.context.excerpts import between, one_line
 from focusa_wrap.context.wording import CLOSES, OPENS
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.draft import Draft
@@ -24,7 +24,7 @@ _TEXT_FIELDS = {
     "reply",
     "model",
 }
-_OUR_BLOCK = re.compile(rf"{OPENS}(?:(?!{OPENS}).)*?{CLOSES}", re.DOTALL)
+_OUR_BLOCK = re.compile(between(OPENS, CLOSES))
 
 
 class Policy(NamedTuple):

@@ -27,3 +27,8 @@ def _to_word_end(text: str) -> str:
 
 def _from_word_start(text: str) -> str:
     return text[text.find(" ", 0, 20) + 1 :]
+
+
+def between(opening: str, closing: str) -> str:
+    """A pattern for the text between two others. It stays linear where many are never closed."""
+    return rf"{opening}(?>(?s:.*?)(?={closing}|{opening}|\Z)){closing}"

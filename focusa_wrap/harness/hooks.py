@@ -26,10 +26,10 @@ def focusa_command(prompt: str) -> str | None:
 
 
 def addressed(payload: dict[str, Any]) -> Hook:
-    path = str(payload.get("transcript_path") or "")
+    names = (payload["session_id"], payload.get("transcript_path") or "", payload["cwd"])
+    session, path, cwd = (str(name).replace("\0", "") for name in names)  # each goes into paths
     agent = str(payload.get("agent_type") or "default") if payload.get("agent_id") else ""
-    cwd = str(payload["cwd"]).replace("\0", "")
-    return Hook("start", str(payload["session_id"]), path, cwd, agent=agent)
+    return Hook("start", session, path, cwd, agent=agent)
 
 
 def requested(payload: dict[str, Any]) -> ToolRequested:

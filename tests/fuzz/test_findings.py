@@ -5,7 +5,9 @@ import json
 import pytest
 
 from focusa_wrap.context import shell, tool_names
+from focusa_wrap.engine.adapter import Answer
 from focusa_wrap.harness.claude.transcript import forked_from
+from focusa_wrap.harness.gemini.hooks import GeminiAdapter
 from focusa_wrap.proxy import dialects
 from focusa_wrap.proxy.exchange import reply_in
 from focusa_wrap.proxy.history import History
@@ -87,6 +89,13 @@ def test_half_a_character_in_the_folder_does_not_lift_the_guard(session):
     assert b"deny" in session.engine.answer(session.payload("PreToolUse", cwd=f"/{HALF}", **call))
 
 
+def test_a_nul_in_a_transcripts_path_does_not_break_the_watch_on_a_call(session):
+    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "c"}
+    session.hook("PreToolUse", transcript_path="/a\0/b", **call)
+    session.engine.idle()
+    assert session.troubles == []
+
+
 def test_a_gemini_request_without_a_list_of_messages_is_answered(project):
     session = AnySession(project, "gemini")
     assert session.hook("BeforeModel", llm_request={"messages": ""}) == ""
@@ -99,6 +108,12 @@ def test_a_request_with_half_a_character_is_followed():
     body = json.dumps({"messages": [{"role": "user", "content": text}]}).encode()
     history = History(dialects.of_path(CHAT), CHAT, {}, body, "/p")
     assert (history.message(0).text, history.body) == (text.replace(HALF, "\ufffd"), body)
+
+
+def test_gemini_gets_the_users_brackets_back_in_a_stored_block():
+    stored = "<session_context> &lt;focusa&gt;a &lt; b&lt;/focusa&gt;"
+    request = {"hook_event_name": "BeforeModel", "llm_request": {"messages": [{"content": stored}]}}
+    assert b"<focusa>a < b</focusa>" in GeminiAdapter().render(request, Answer())
 
 
 def test_a_broken_event_does_not_hide_the_rest_of_a_stream():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from focusa_wrap.context import happenings as ha
+from focusa_wrap.context.excerpts import between
 from focusa_wrap.harness.claude import launch
 from focusa_wrap.harness.hooks import focusa_command
 from focusa_wrap.harness.transcript import flattened, input_of, saved_output
@@ -16,7 +17,7 @@ _MACHINE_MADE = re.compile(
     r"|Caveat: The messages below|This session is being continued from|Stop hook feedback:)"
 )
 _EDITOR_CONTEXT = re.compile(
-    r"<(ide_\w+)>(?:(?!<ide_\w+>).)*?</\1>|<(system-reminder)>(?:(?!<\2>).)*?</\2>", re.DOTALL
+    between(r"<ide_\w+>", r"</ide_\w+>") + "|" + between("<system-reminder>", "</system-reminder>")
 )
 _PASTE_TAG = re.compile(r"\n?\n?<(/?)pasted_content(?: id=\"\w*\")?>\n*")
 _SLASH_COMMAND = re.compile(

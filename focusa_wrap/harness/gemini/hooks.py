@@ -11,6 +11,7 @@ from typing import Any
 
 from focusa_wrap.context import happenings as ha
 from focusa_wrap.context.block import HEADER
+from focusa_wrap.context.excerpts import between
 from focusa_wrap.context.preview import LEAST
 from focusa_wrap.context.wording import CLOSES, OPENS
 from focusa_wrap.engine.adapter import Answer, Hook
@@ -19,7 +20,8 @@ from focusa_wrap.harness.gemini import launch, shell, transcript
 from focusa_wrap.harness.transcript import first_row, flattened, written_since
 
 # Gemini escapes the angle brackets in context that it stores.
-_STORED = re.compile(r"&lt;focusa&gt;((?:(?!&lt;focusa&gt;).)*?)&lt;/focusa&gt;", re.DOTALL)
+_OPENS, _CLOSES = "&lt;focusa&gt;", "&lt;/focusa&gt;"
+_STORED = re.compile(between(_OPENS, _CLOSES))
 
 
 class GeminiAdapter(hooks.HookAdapter):
@@ -123,9 +125,10 @@ def _tidied(messages: list[dict[str, str]], superseded: bool) -> list[dict[str, 
         nonlocal superseded
         if superseded:
             return ""
-        superseded = HEADER in stored[1]
-        body = stored[1].replace("&lt;", "<").replace("&gt;", ">")
-        return stored[0] if body == stored[1] else f"{OPENS}{body}{CLOSES}"
+        escaped = stored[0][len(_OPENS) : -len(_CLOSES)]
+        superseded = HEADER in escaped
+        body = escaped.replace("&lt;", "<").replace("&gt;", ">")
+        return stored[0] if body == escaped else f"{OPENS}{body}{CLOSES}"
 
     newest_first = [m | {"content": _STORED.sub(tidy, m["content"])} for m in reversed(messages)]
     return newest_first[::-1]

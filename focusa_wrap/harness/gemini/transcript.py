@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from focusa_wrap.context import happenings as ha
+from focusa_wrap.context.excerpts import between
 from focusa_wrap.harness import transcript
 from focusa_wrap.harness.gemini import shell
 from focusa_wrap.harness.jsonl import Row
@@ -14,9 +15,7 @@ from focusa_wrap.harness.transcript import input_of, seconds, text_of, tokens
 
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _ADDED = re.compile(
-    r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>"
-    r"|--- Content from referenced files ---.*",
-    re.DOTALL,
+    between("<hook_context>", "</hook_context>") + "|--- Content from referenced files ---(?s:.*)"
 )
 _MACHINE_MADE = ("<session_context>", "<state_snapshot>", "System: ", "I ran the following shell")
 
