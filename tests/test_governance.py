@@ -76,7 +76,7 @@ def test_from_sixty_sessions_to_a_grant_and_a_constitution(project, monkeypatch)
             "expired",
         ]
         update, expiry = do("telemetry", type="autonomy.update")["events"]
-    assert (expiry["payload"]["reason"], expiry["payload"]["new_level"]) == ("expired", 0)
+        assert (expiry["payload"]["reason"], expiry["payload"]["new_level"]) == ("expired", 0)
         assert update["payload"]["new_level"] == 2
 
         draft = do("constitution draft")

@@ -15,7 +15,8 @@ _IS_SET_TO = r"""\\?["']?\]?(?:: ?\w{1,12})? {0,40}(?:=>|:=|[=:]) {0,40}\\?["']"
 # faster than running every pattern over every text. Group 1, if any, is kept.
 _SHAPES: dict[tuple[str, ...], str | tuple[str, ...]] = {
     ("private key",): r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:(?!-----BEGIN)[\s\S])*?-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?>[\s\S]*?(?=-----BEGIN|-----END [A-Z ]{0,30}PRIVATE KEY|\Z))"
+    r"-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"|(?:\s{1,4}[A-Za-z0-9+/=]{16,})*)",
     (
         "sk-",

@@ -57,7 +57,7 @@ class Turn:
     def update(self, update: Json) -> list[ha.Happening]:
         match update["sessionUpdate"]:
             case "agent_message_chunk":
-                self._said.append(update["content"].get("text", ""))
+                self._said.append(str(update["content"].get("text") or ""))
             case "tool_call" | "tool_call_update":
                 return self._call(update)
             case "available_commands_update":
