@@ -30,6 +30,7 @@ READERS, STREAMED = 200, 1000
 
 def paths(server):
     """Every read but `verify`, which replays the store on purpose."""
+    server.post("turn/start", session_id="bench", prompt="Go on.", thread="last")
     handle = server.request("POST", "/v1/commands/upload?command_type=artifact.add&name=a", "a\n")
     server.submit("constitution.propose", add=["Run the tests."])
     server.submit("export.start", family="contrastive", out="out")
@@ -44,7 +45,7 @@ def paths(server):
 
 
 def time_routes(server, rounds):
-    """For each route its first time, and those after. Each is after a new turn of one event."""
+    """For each route its first time, and those after. An event is written before each."""
     times, rng = {path: [] for path in paths(server)}, random.Random(3)
     with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as link:
 
@@ -55,7 +56,7 @@ def time_routes(server, rounds):
             response.read()
 
         for _ in range(rounds + 1):
-            server.post("turn/start", session_id="bench", prompt=prompt(rng), thread="last")
+            server.post("turn/start", session_id="bench", prompt=prompt(rng))
             server.post("turn/append", session_id="bench", tool="sh", command="make", error="no")
             for path, took in times.items():
                 server.post("turn/complete", session_id="bench", model="m", input_tokens=1)

@@ -51,20 +51,22 @@ def runner(world, *argv):
     return run
 
 
-def fill(world, at_end=lambda log: None):
+def fill(world, at_end=lambda log: None, events=EVENTS, seed=1):
     """One thread that holds all the events, which is the hardest case."""
-    rng, log = random.Random(1), Recorder(world.tmp / "long.jsonl", world.project)
-    for number in range(EVENTS // 15):
+    rng, log = random.Random(seed), Recorder(world.tmp / "long.jsonl", world.project)
+    for number in range(events // 15):
         log.row("user", prompt(rng))
         log.usage(f"msg_{number}", rng.randrange(2000), rng.randrange(100_000), rng.randrange(500))
         for _ in range(5):
             log.call(*tool_call(rng, world.project))
         log.reply(prompt(rng))
+        if number % 100 == 50:
+            log.compaction()
     at_end(log)
     took = timed(lambda: world.focusa("import", log.path))
-    events = world.json("events", "--limit", "1")["events"][0]["version"]
-    assert events >= EVENTS
-    print(f"{events:,} events in one thread, imported in {took / 1000:.1f} s")
+    made = world.json("events", "--limit", "1")["total"]
+    assert made >= events
+    print(f"{made:,} events in one thread, imported in {took / 1000:.1f} s")
     return log
 
 
