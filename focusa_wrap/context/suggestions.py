@@ -4,11 +4,13 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from focusa_wrap.context import prose
 
 ALIKE = 0.7  # the share of their topic words that two sentences must have in common
+COMPARED = 200  # earlier sentences, with each one
 _NEGATION = re.compile(r"\b(?:never|not|no|avoid|stop|without|dont|\w+n['’]t)\b", re.IGNORECASE)
 
 
@@ -26,22 +28,22 @@ class Suggestion(NamedTuple):
 
 class _Gist(NamedTuple):
     words: tuple[str, ...]  # that say what it is about, in their order
+    topic: frozenset[str]
     negated: bool
-
-    @property
-    def topic(self) -> frozenset[str]:
-        return frozenset(self.words)
 
     def is_like(self, other: "_Gist") -> bool:
         """Order counts: "tabs over spaces" is not "spaces over tabs"."""
-        shared = [word for word in self.words if word in other.words]
-        in_order = shared == [word for word in other.words if word in self.words]
-        enough = len(shared) >= ALIKE * len(self.topic | other.topic)
-        return self.negated == other.negated and in_order and enough
+        shared = self.topic & other.topic
+        return (
+            self.negated == other.negated
+            and len(shared) >= ALIKE * (len(self.topic) + len(other.topic) - len(shared))
+            and [w for w in self.words if w in shared] == [w for w in other.words if w in shared]
+        )
 
 
 def _gist(text: str) -> _Gist:
-    return _Gist(prose.topic_words(_NEGATION.sub(" ", text)), bool(_NEGATION.search(text)))
+    words = prose.topic_words(_NEGATION.sub(" ", text))
+    return _Gist(words, frozenset(words), bool(_NEGATION.search(text)))
 
 
 def are_opposed(text: str, other: str) -> bool:
@@ -73,7 +75,7 @@ def suggestions(wishes: Iterable[Wish], settled: Iterable[str]) -> list[Suggesti
         # Sentences that are alike share at least one of any third of their words.
         rarest = sorted(gist.topic, key=lambda word: (len(with_word[word]), word))
         near = (other for word in rarest[: len(rarest) // 3 + 1] for other in with_word[word])
-        home = next(filter(gist.is_like, near), gist)
+        home = gist if gist in groups else next(filter(gist.is_like, islice(near, COMPARED)), gist)
         if home not in groups:
             for word in gist.topic:
                 with_word[word].append(gist)

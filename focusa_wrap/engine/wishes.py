@@ -12,11 +12,12 @@ from focusa_wrap.store.log import Store
 from focusa_wrap.store.schema import ABOUT_WISHES
 
 MOST_THREADS = 200  # the most recently used, in each work tree
+MOST_WISHES = 100  # the newest, of each
 
 
 def _wishes(store: Store, thread_id: str) -> list[Wish]:
     heard: list[tuple[int, Wish]] = []
-    for event, at, _ in store.records(thread_id, where=ABOUT_WISHES, index="wishes"):
+    for _, (event, at, _) in store.newest(thread_id, ABOUT_WISHES, MOST_WISHES, index="wishes")[0]:
         if isinstance(event, ev.WishHeard):
             heard.append((event.turn, Wish(event.text, thread_id, at)))
         elif isinstance(event, ev.BranchAbandoned):
@@ -34,6 +35,8 @@ def suggested(store: Store, project: str) -> list[dict[str, Any]]:
     trees = [tree for tree in store.directory.projects() if project_scope(tree) == scope]
     rows = {row.id: row for tree in trees for row in store.directory.threads(tree, MOST_THREADS)}
     wishes = [wish for row in rows.values() for wish in _wishes(store, row.id)]
+    if not suggestions.in_several_threads(wishes):
+        return []
     kept = memory.read(store, [memory.GLOBAL, scope])
     settled = [*(item.text for item in kept.items.values()), *kept.dismissed]
     found = []

@@ -59,7 +59,7 @@ class Task:
 
     @property
     def tokens(self) -> int:
-        return sum(usage.tokens for usage in self.usage)
+        return sum([usage.tokens for usage in self.usage])
 
     @property
     def integrity(self) -> float:
@@ -95,10 +95,7 @@ class Usage(NamedTuple):
     harness: str
     task: Task
     call: ev.ModelCalled
-
-    @property
-    def tokens(self) -> int:
-        return self.call.input_tokens + self.call.output_tokens
+    tokens: int
 
 
 class Compaction(NamedTuple):
@@ -257,7 +254,8 @@ class Account:
         for turn in self.turns[-1:]:
             turn.model = call.model
         harness = self.harnesses.get(self._session, "")
-        usage = Usage(self._version, call.answered or at, self._session, harness, self._task, call)
+        about = (self._version, call.answered or at, self._session, harness, self._task)
+        usage = Usage(*about, call, call.input_tokens + call.output_tokens)
         key = (self._session, call.response or self._version)
         place = self._responses.setdefault(key, len(self.usage))
         for old in self.usage[place : place + 1]:

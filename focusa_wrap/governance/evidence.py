@@ -15,8 +15,16 @@ class Evidence(NamedTuple):
     compactions: list[Compaction]
 
 
+def _by_closing(task: Task) -> tuple[float, int]:
+    return task.closed_at, task.closed
+
+
 def gathered(accounts: Sequence[Account]) -> Evidence:
     """A fork holds a copy of its origin's events, and a transcript may be imported twice."""
+    if len(accounts) == 1:
+        (only,) = accounts
+        tasks = sorted(only.tasks.values(), key=_by_closing)
+        return Evidence(tasks, only.turns, only.usage, only.compactions)
     found, threads = Evidence([], [], [], []), {account.thread for account in accounts}
     responses: set[tuple[str, str]] = set()
     sessions: set[str] = set()
@@ -36,7 +44,7 @@ def gathered(accounts: Sequence[Account]) -> Evidence:
             if usage.version > start and not (usage.call.response and key in responses):
                 responses.add(key)
                 found.usage.append(usage)
-    found.tasks.sort(key=lambda task: (task.closed_at, task.closed))
+    found.tasks.sort(key=_by_closing)
     found.turns.sort(key=lambda turn: turn.at)
     found.usage.sort(key=lambda usage: usage.at)
     return found

@@ -1,7 +1,9 @@
 """What the work cost. A figure that nothing supports is None."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from focusa_wrap.governance.account import Cite, Compaction, Task, Usage
@@ -35,22 +37,25 @@ def mean(values: Iterable[float]) -> float | None:
 
 
 def figures(usage: list[Usage], compactions: list[Compaction]) -> dict[str, Any]:
-    tokens_in = sum(each.call.input_tokens for each in usage)
-    cached = sum(each.call.cached_tokens for each in usage)
-    closed = [each for each in usage if each.task.closed]
-    tasks = {each.task for each in closed}
-    halves = [0, 0]
-    for each in usage:
-        if refetch := each.task.refetch:
-            halves[each.version > refetch.version] += each.tokens
+    tokens_in = cached = tokens = of_closed = 0
+    tasks, halves = set[Task](), [0, 0]
+    for version, _, _, _, task, call, own in usage:
+        tokens_in += call.input_tokens
+        cached += call.cached_tokens
+        tokens += own
+        if task.closed:
+            tasks.add(task)
+            of_closed += own
+        if task.refetch:
+            halves[version > task.refetch.version] += own
     return {
         "responses": len(usage),
         "input_tokens": tokens_in,
         "cached_tokens": cached,
-        "output_tokens": sum(each.call.output_tokens for each in usage),
+        "output_tokens": tokens - tokens_in,
         "tasks": len(tasks),
         "compactions": len(compactions),
-        "tokens_per_task": ratio(sum(each.tokens for each in closed), len(tasks)),
+        "tokens_per_task": ratio(of_closed, len(tasks)),
         "cache_share": ratio(cached, tokens_in),
         "context_recovery_cost": ratio(halves[1], halves[0]),
         "compression_regret": ratio(
@@ -64,15 +69,15 @@ def grouped(evidence: Evidence, by: str) -> list[dict[str, Any]]:
     """The costliest first."""
     groups: dict[str, tuple[list[Usage], list[Compaction]]] = defaultdict(lambda: ([], []))
     name = GROUPINGS[by]
-    for usage in evidence.usage:
-        groups[name(usage.task, usage.harness, usage.call.model)][0].append(usage)
+    for alike, run in groupby(evidence.usage, attrgetter("task", "harness", "call.model")):
+        groups[name(*alike)][0].extend(run)
     for each in evidence.compactions:
         groups[name(each.task, each.harness, each.model)][1].append(each)
     rows = [{"name": key, **figures(*group)} for key, group in groups.items()]
     return sorted(rows, key=lambda row: -row["input_tokens"] - row["output_tokens"])
 
 
-def citations(evidence: Evidence, name: str) -> list[Cite]:
+def citations(evidence: Evidence, name: str) -> Sequence[Cite]:
     if name == "compression_regret":
         return [
             cite
@@ -87,11 +92,21 @@ def citations(evidence: Evidence, name: str) -> list[Cite]:
     if name == "tokens_per_task":
         closed = (task for task in evidence.tasks if task.closed and task.usage)
         return [Cite(t.verdict.thread, t.closed, f"{t.tokens:,} tokens: {t.title}") for t in closed]
-    return [
-        Cite(
-            each.task.verdict.thread,
-            each.version,
-            f"{each.call.cached_tokens:,} of {each.call.input_tokens:,} cached",
-        )
-        for each in evidence.usage
-    ]
+    return _Responses(evidence.usage)
+
+
+class _Responses(Sequence[Cite]):
+    """There may be a great many, and only a page of them is ever worded."""
+
+    def __init__(self, usage: list[Usage]) -> None:
+        self._usage = usage
+
+    def __len__(self) -> int:
+        return len(self._usage)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return _Responses(self._usage[place])
+        version, _, _, _, task, call, _ = self._usage[place]
+        what = f"{call.cached_tokens:,} of {call.input_tokens:,} cached"
+        return Cite(task.verdict.thread, version, what)

@@ -78,18 +78,22 @@ class Trait(NamedTuple):
 
 
 def traits(turns: Sequence[Interaction], overrides: Mapping[str, float]) -> list[Trait]:
-    return [_trait(name, turns, overrides.get(name)) for name in DIMENSIONS]
+    windows = [
+        [signal for turn in turns[start : start + WINDOW] for signal in turn.signals]
+        for start in range(0, len(turns) - WINDOW + 1, WINDOW)
+    ]
+    return [_trait(name, windows, overrides.get(name)) for name in DIMENSIONS]
 
 
-def _trait(name: str, turns: Sequence[Interaction], override: float | None) -> Trait:
+def _trait(name: str, windows: list[list[tuple[str, Cite]]], override: float | None) -> Trait:
     if override is not None:
         return Trait(name, override, 1.0, True, [])
     dimension, value, cited, moved = DIMENSIONS[name], NEUTRAL, list[Cite](), 0
-    windows = len(turns) // WINDOW
-    for start in range(0, windows * WINDOW, WINDOW):
-        signals = (signal for turn in turns[start : start + WINDOW] for signal in turn.signals)
+    for signals in windows:
         if own := [cite for kind, cite in signals if kind in dimension.signals]:
             value += RATE * (dimension.target - value)
             cited += own
             moved += 1
-    return Trait(name, value if moved else None, moved / windows if moved else 0.0, False, cited)
+    return Trait(
+        name, value if moved else None, moved / len(windows) if moved else 0.0, False, cited
+    )

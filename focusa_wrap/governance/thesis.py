@@ -25,22 +25,24 @@ class Version(NamedTuple):
 
 def versions(account: Account) -> list[Version]:
     found: list[Version] = []
-    declared = False
+    declared = edited = False
     for cite, at, trigger, text, count in sorted(_triggers(account), key=lambda t: t[0].version):
         if not (text or found):
             continue
         last = found[-1] if found else None
         # A statement of the purpose stands until the next; goals come and go beneath it.
-        stated = any(each.trigger == "edited" for each in found) and trigger != "edited"
+        stated, edited = edited and trigger != "edited", edited or trigger == "edited"
         intent = last.intent if last and (stated or not text) else text
         declared = declared or (bool(text) and trigger != "opened")
+        is_the_same = last and intent == last.intent and trigger not in ("edited", "forked")
+        if last and is_the_same and at - last.at < COOLDOWN:
+            continue
         confidence = _confidence(intent, declared, account.turns[max(0, count - RECENT) : count])
         if last and trigger == "forked":
             confidence = last.confidence / 2
-        elif last and intent == last.intent and trigger != "edited":
+        elif last and is_the_same:
             fall = last.confidence - confidence
-            is_slight = (fall if trigger in _DOUBTS else abs(fall)) < LEAST_CHANGE
-            if is_slight or at - last.at < COOLDOWN:
+            if (fall if trigger in _DOUBTS else abs(fall)) < LEAST_CHANGE:
                 continue
         found.append(Version(len(found) + 1, at, trigger, intent, round(confidence, 2), cite))
     return found

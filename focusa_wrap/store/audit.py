@@ -57,9 +57,10 @@ def forget_words(store: Store, thread_id: str) -> None:
 
 def follow_writes(store: Store) -> None:
     """A temporary trigger sees this connection's events alone, and a rollback undoes it too."""
-    store.db.execute("CREATE TEMP TABLE written (thread, version)")
+    store.db.execute("CREATE TEMP TABLE IF NOT EXISTS written (thread, version)")
+    store.db.execute("DELETE FROM written")
     store.db.execute(
-        "CREATE TEMP TRIGGER note AFTER INSERT ON main.events"
+        "CREATE TEMP TRIGGER IF NOT EXISTS note AFTER INSERT ON main.events"
         " BEGIN INSERT INTO written VALUES (new.thread, new.version); END"
     )
 

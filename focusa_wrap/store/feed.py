@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from focusa_wrap.store.log import Store
 
-POLL_SECONDS = 0.04
+POLL_SECONDS = 0.05
 WINDOW = 250
 
 

@@ -4,8 +4,10 @@ import json
 import os
 import time
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any
 
 from focusa_wrap.core import events as ev
@@ -23,6 +25,7 @@ SHAPE = 5  # raise this when the state, the reducer or a fold changes: older cac
 SNAPSHOT_EVERY = 100
 WAYPOINT_EVERY = 1000  # a snapshot that is kept, for looking back
 _ABOUT_ONE = f"{ABOUT_ARTIFACTS} AND json_extract(body, '$.id') = ?"
+_VERSION = attrgetter("version")
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -41,14 +44,19 @@ class Store:
         self.directory = Directory(self.db)
         self._cached: dict[str, Thread] = {}
         self._most_cached = cached_threads
+        self._past: deque[tuple[str, Thread]] = deque(maxlen=8)
         self.folds: dict[tuple[str, str], tuple[int, Any]] | None = None  # a server keeps them
 
     def close(self) -> None:
         self.db.close()
 
     def read(self, thread_id: str) -> Thread:
-        thread = self._cached.get(thread_id) or self.snapshot(thread_id)
-        for record in self.records(thread_id, after=thread.version):
+        thread, last = self._cached.get(thread_id, EMPTY), self.version(thread_id)
+        if thread.version > last:  # it was deleted
+            thread = EMPTY
+        if last - thread.version >= SNAPSHOT_EVERY or thread is EMPTY:
+            thread = max(thread, self.snapshot(thread_id), key=_VERSION)
+        for record in self.records(thread_id, thread.version) if thread.version < last else ():
             thread = reduce(thread, record)
         self._cache(thread_id, thread)
         return thread
@@ -70,11 +78,17 @@ class Store:
         rows = self.db.execute(f"{query} ORDER BY version DESC", (thread_id, version, SHAPE))
         return _state_in(rows.fetchone())
 
-    def read_at(self, thread_id: str, version: int, start: Thread | None = None) -> Thread:
-        """As it was then. `start` is an earlier state that is at hand."""
-        thread = max(start or EMPTY, self.waypoint(thread_id, version), key=lambda t: t.version)
+    def read_at(self, thread_id: str, version: int) -> Thread:
+        """As it was then."""
+        seen = (old for name, old in self._past if name == thread_id and old.version <= version)
+        thread = max(seen, key=_VERSION, default=EMPTY)
+        if version - thread.version >= SNAPSHOT_EVERY:
+            newest = self.snapshot(thread_id)
+            earlier = newest if newest.version <= version else self.waypoint(thread_id, version)
+            thread = max(thread, earlier, key=_VERSION)
         for record in self.records(thread_id, thread.version, "version <= ?", version):
             thread = reduce(thread, record)
+        self._past.append((thread_id, thread))
         return thread
 
     def records(

@@ -1,6 +1,7 @@
 """`focusa serve`, and `focusa ui`, which serves if nothing else does."""
 
 import contextlib
+import gc
 import json
 import os
 import re
@@ -55,6 +56,7 @@ def _run(host: str, port: int, names: Collection[str], ready: Callable[[str], No
             write_file(os.path.join(runs.folder_of(home.run), _ADDRESS_FILE), address.encode())
             ready(address)
 
+        gc.set_threshold(50_000)  # or it keeps walking all that was folded, in mid-request
         own = {name.lower() for name in (host, socket.gethostname(), *names)}
         try:
             asyncio.run(Server(home, store, own).serve(host, port, listening))

@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.bench import api, focus, governance, history, proxy, retention, speed
+from tests.bench import api, focus, governance, history, proxy, retention, scale, speed
 
 
 def main(data, *only):
@@ -14,7 +14,7 @@ def main(data, *only):
     parts |= api.PARTS
     parts |= {
         name: partial(part, Path(data))
-        for name, part in (history.PARTS | focus.PARTS | governance.PARTS).items()
+        for name, part in (history.PARTS | focus.PARTS | governance.PARTS | scale.PARTS).items()
     }
     if unknown := set(only) - set(parts):
         sys.exit(f"no part {', '.join(unknown)}; the parts are {', '.join(parts)}")

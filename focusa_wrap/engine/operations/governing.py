@@ -1,6 +1,7 @@
 """What the operations of governance have in common."""
 
 import re
+from collections.abc import Sequence
 
 from focusa_wrap.core.decrees import Decree, Settled
 from focusa_wrap.core.errors import Invalid
@@ -42,6 +43,6 @@ def evidence(caller: Caller, project: bool = True) -> Evidence:
     return gathered([accounts.of_thread(caller.store, caller.thread_id())])
 
 
-def cited(citations: list[Cite], limit: int, cursor: int) -> Result:
+def cited(citations: Sequence[Cite], limit: int, cursor: int) -> Result:
     shown, paging = page(citations, limit, cursor)
     return paging | {"citations": [cite._asdict() for cite in shown]}

@@ -1,3 +1,5 @@
+from operator import itemgetter
+
 from focusa_wrap.engine import accounts
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation
 from focusa_wrap.engine.operations.governing import PROJECT
@@ -53,8 +55,8 @@ def report(caller: Caller) -> Result:
     tasks = [task for task in account.tasks.values() if task.turns or not task.automatic]
     entries = [entry for frame in thread.frames.values() for entry in frame.entries()]
     files = {name: how for task in tasks for name, how in task.files.items() if how != "read"}
-    runs = sorted((n, mark) for task in tasks for mark, n in task.steps)
-    tests = [mark for _, mark in runs if mark in ("passed", "failed")]
+    steps = [step for task in tasks for step in task.steps if step[0] != "edit"]
+    tests = [step for step in steps if step[0] in ("passed", "failed")]
     goals = [aim.text for aim in account.aims if aim.trigger != "opened"]
     return {
         "thread": thread_id or None,
@@ -82,8 +84,8 @@ def report(caller: Caller) -> Result:
         ],
         "findings": [found.reason for task in tasks for found, _ in task.findings],
         "test_runs": len(tests),
-        "last_test_run": "".join(tests[-1:]) or None,
-        "commits": sum(mark == "commit" for _, mark in runs),
+        "last_test_run": max(tests, key=itemgetter(1))[0] if tests else None,
+        "commits": [mark for mark, _ in steps].count("commit"),
         "harnesses": sorted(set(account.harnesses.values())),
         "cost": metrics.figures(evidence.usage, evidence.compactions),
         "models": metrics.grouped(evidence, "model"),

@@ -59,7 +59,7 @@ def diff(caller: Caller, old: str = "", new: str = "") -> Result:
     if last < first:
         raise Invalid(f"{new} comes before {old or 'the last turn'}; give the older one first")
     before = store.read_at(thread_id, first)
-    after = now if last == now.version else store.read_at(thread_id, last, before)
+    after = now if last == now.version else store.read_at(thread_id, last)
     was, has = _facts(before), _facts(after)
     return {
         "thread": thread_id or None,

@@ -16,7 +16,7 @@ from focusa_wrap.surfaces import schemas
 from focusa_wrap.surfaces.api import access, apart, auditing, routes
 from focusa_wrap.surfaces.api.desk import Desk
 
-_SLOW = ("verify", "recall", "rehydrate", "artifact show", "export preview")
+_SLOW = ("verify", "recall", "rehydrate", "artifact show")
 LONGEST_QUICK_PAGE = 1000
 _FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
 
