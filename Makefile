@@ -7,7 +7,7 @@ DATA ?= ../shared/data
 OFFLINE := $(shell unshare -rn ip link set lo up 2>/dev/null && \
 	echo "unshare -rn sh -c 'ip link set lo up && exec \"\$$@\"' sh")
 
-.PHONY: run test lint bench stress lock harnesses
+.PHONY: run test lint bench stress docs lock harnesses
 
 run: .venv/installed
 	@export PATH="$(BIN):$$PATH"; \
@@ -28,6 +28,9 @@ bench: .venv/installed harnesses
 # Needs Linux with user namespaces; docs/failures.md describes each scenario.
 stress: .venv/installed
 	$(OFFLINE) "$(BIN)/python" -m tests.stress $(ONLY)
+
+docs: .venv/installed
+	"$(BIN)/python" -m tests.reference
 
 # Needs uv.
 lock:

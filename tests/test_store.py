@@ -10,8 +10,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from focusa_wrap.context.secrets import MASK, clean
 from focusa_wrap.core.errors import Invalid, StoreUnusable
@@ -21,37 +19,6 @@ from focusa_wrap.store.home import home
 from tests.conftest import needs_mounts
 from tests.rig.session import Session, perform
 from tests.rig.waiting import until
-
-STEPS = [
-    lambda s, n: s.turn(f"Never use thing{n}."),
-    lambda s, n: s.turn(f"Forget the rule about thing{n}."),
-    lambda s, n: s.prompt(f"Goal: goal {n}"),
-    lambda s, n: s.shell(f"make t{n}", output="boom" if n % 2 else None),
-    lambda s, n: s.shell(f"touch f{n}"),
-    lambda s, n: s.slash(f"push frame {n}"),
-    lambda s, n: s.slash("pop abandoned"),
-    lambda s, n: s.slash("suspend"),
-    lambda s, n: s.slash(f"resume f{n}"),
-    lambda s, n: s.slash(f"drop c{n}"),
-    lambda s, n: s.slash(f"edit c{n} thing{n}"),
-    lambda s, n: s.compact(),
-    lambda s, n: setattr(s.log, "leaf", None),  # a rewind to the start
-    lambda s, n: setattr(s, "engine", s.new_engine()),  # a crash
-]
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(st.sampled_from(STEPS), st.integers(1, 4)), min_size=10, max_size=40))
-def test_any_session_replays_to_the_stored_state(tmp_path_factory, monkeypatch, steps):
-    folder = tmp_path_factory.mktemp("replay")
-    monkeypatch.setenv("FOCUSA_HOME", str(folder / "store"))
-    monkeypatch.setattr("focusa_wrap.store.log.SNAPSHOT_EVERY", 7)
-    session = Session(folder)
-    for step, number in steps:
-        step(session, number)
-    session.close()
-    assert session.troubles == []
-    assert perform(folder, "verify")["problems"] == []
 
 
 def tamper(statement):

@@ -126,9 +126,8 @@ def scale(data):
     with ExitStack() as stack:
         worlds = [stack.enter_context(scratch()) for _ in SIZES]
         logs = [build(world, data, size) for world, size in zip(worlds, SIZES, strict=True)]
-        print(
-            f"python -c pass: {medians({0: runner(worlds[0], sys.executable, '-c', 'pass')}, 9)[0]:.0f} ms"
-        )
+        floor = medians({0: runner(worlds[0], sys.executable, "-c", "pass")}, 9)[0]
+        row("python -c pass", f"{floor:.0f} ms")
         commands(worlds, DAILY.splitlines(), 15, "1.2x")
         commands(worlds, list(other_reads(worlds[0])), 1)
         hooks(worlds, logs)
