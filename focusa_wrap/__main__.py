@@ -1,7 +1,12 @@
+import gc
 import sys
+
+# Imports and folds make many objects and next to no garbage, so looking for it often is wasted.
+COLLECT_AFTER = 50_000
 
 
 def main() -> None:
+    gc.set_threshold(COLLECT_AFTER)
     # `wrap` is on the way to every start of a harness, so it does without click.
     if sys.argv[1:2] == ["wrap"]:
         from focusa_wrap.surfaces.wrap import wrap

@@ -177,3 +177,7 @@ def test_a_wrapped_agent_can_neither_make_a_token_nor_borrow_one(world, server):
     assert world.run("focusa", "token", "create", env=inside).returncode == 2
     assert world.run("focusa", "ui", env=inside).returncode == 2
     assert "Proposed" in world.focusa("frame", "push", "Mine", env=inside)
+    (harness := world.tmp / "claude").write_text("#!/bin/sh\nenv\n")
+    harness.chmod(0o700)
+    given = world.focusa("wrap", harness, "-p", env=server.env)
+    assert ("FOCUSA_RUN=" in given, server.owner in given) == (True, False)

@@ -113,6 +113,7 @@ RULES = ["Always indent with tabs.", "Never add dependencies.", "Never push with
     ("change_of_mind", "gone"),
     [
         ("Forget the rule about tabs.", 0),
+        ("Scratch that tabs thing, spaces are better.", 0),
         ("Actually, ignore what I said about dependencies, we need httpx.", 1),
         ("The no-dependencies rule no longer applies.", 1),
         ("You can add dependencies now.", 1),

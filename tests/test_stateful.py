@@ -76,7 +76,7 @@ class Machine(RuleBasedStateMachine):
         (project / "notes.txt").write_text("some notes\n")
         self.stack.enter_context(chdir(project))
         self.stack.enter_context(mock.patch.dict(os.environ, FOCUSA_HOME=str(root / "store")))
-        often = {"log.SNAPSHOT_EVERY": 7, "log.WAYPOINT_EVERY": 14, "folds.SAVED_AFTER": 5}
+        often = {"snapshots.EVERY": 7, "snapshots.KEPT_EVERY": 14, "folds.SAVED_AFTER": 5}
         for name, value in often.items():
             self.stack.enter_context(mock.patch(f"focusa_wrap.store.{name}", value))
         self.store = self.stack.enter_context(closing(Store()))

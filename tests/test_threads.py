@@ -1,10 +1,12 @@
 """`focusa thread` and `focusa lineage`."""
 
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+import focusa_wrap.harness.importing  # noqa: F401
 from focusa_wrap.core.errors import Invalid, Refused
 from focusa_wrap.store.home import home
 from tests.rig.session import Session, perform
@@ -151,3 +153,13 @@ def test_and_a_copy_made_after_that_is_whole(project, set_clock_back):
     perform(project, "thread archive")
     set_clock_back()
     assert Session(project, resume=log).texts("constraints") == ["no floats"]
+
+
+def test_a_fresh_session_says_how_to_go_on_from_another_harness(project):
+    transcript = Path(__file__).parents[1] / "fixtures/codex-old.jsonl"
+    thread = perform(project, "import", transcript=str(transcript))["thread"]
+    with closing(Session(project)) as first:
+        assert f"focusa wrap --thread {thread} claude" in first.greeting
+        assert first.turn("Something else.") == ""
+    with closing(Session(project)) as second:
+        assert second.greeting == ""

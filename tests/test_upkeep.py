@@ -1,13 +1,16 @@
 """Backing up, restoring and repairing, through the installed command."""
 
+import itertools
+import os
 import random
 import stat
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
+from focusa_wrap.store import backup
 from focusa_wrap.store.log import Store
 from tests.rig.session import Session, perform
 from tests.rig.story import story
@@ -66,6 +69,53 @@ def test_a_restore_sets_the_present_store_aside_whole(world, filled):
     assert (world.focusa("context"), world.json("recall", "backup")["hits"]) == (filled, [])
     assert "Said after the backup" in world.focusa("context", **aside)
     assert world.json("verify", **aside)["ok"]
+    world.focusa("restore", aside["env"]["FOCUSA_HOME"])
+    assert "Said after the backup" in world.focusa("context")
+
+
+def test_a_restore_that_is_cut_short_at_any_step_leaves_a_sound_store(world, filled, monkeypatch):
+    world.focusa("backup", "old.zip")
+    world.focusa("artifact", "add", "-", stdin="after the backup")
+    steps = itertools.count()
+
+    def dying(real):
+        def step(*arguments):
+            if "staging" not in arguments[-1] and next(steps) == fatal:
+                raise KeyboardInterrupt
+            real(*arguments)
+
+        return step
+
+    for name in ("link", "replace", "remove"):
+        monkeypatch.setattr(os, name, dying(getattr(os, name)))
+    for fatal in itertools.count():  # noqa: B007
+        steps = itertools.count()
+        with suppress(KeyboardInterrupt):
+            backup.restore("old.zip")
+            break
+        verdict = perform(world.project, "verify")
+        assert (verdict["problems"], verdict["threads"]) == ([], 2)
+    assert fatal > 5
+
+
+def test_an_emptied_file_is_no_new_store_and_its_write_ahead_log_is_recovered(world):
+    writing = "import os; from focusa_wrap.store.log import Store; held = Store(); held.read('')\n"
+    writing += "os.system('focusa frame push Unsaved'); os._exit(0)"
+    world.run("python", "-c", writing)
+    (world.store / "focusa.db").write_bytes(b"")
+    assert "emptied" in world.run("focusa", "status").stderr
+    world.focusa("verify", "--repair")
+    assert world.json("status")["goal"] == "Unsaved"
+
+
+@pytest.mark.parametrize("page", [0, 1])
+def test_rows_are_found_without_the_pages_that_led_to_them(world, filled, page):
+    with (world.store / "focusa.db").open("r+b") as file:
+        file.seek(4096 * page)
+        file.write(bytes(4096))
+    assert world.json("verify", "--repair")["ok"]
+    assert world.focusa("context") == filled
+    assert "use pnpm" in filled
 
 
 def test_a_bad_backup_or_a_store_in_use_changes_nothing(world, filled):
@@ -104,7 +154,7 @@ def test_a_sound_or_newer_store_is_not_repaired(world, filled):
 def test_damaged_caches_are_rebuilt_without_loss(world, filled, statement):
     tamper(statement)
     assert "--repair" in world.run("focusa", "verify").stdout
-    assert not any("lost:" in loss for loss in world.json("verify", "--repair")["losses"])
+    assert world.json("verify", "--repair")["losses"] == []
     assert world.focusa("context") == filled
 
 
@@ -112,11 +162,13 @@ def test_losing_the_start_of_a_thread_does_not_lose_its_rules(world, filled):
     thread = world.json("status")["thread"]
     tamper(f"DELETE FROM events WHERE thread = '{thread}' AND version < 6")
     tamper("UPDATE memory SET body = '{'")
-    losses = world.json("verify", "--repair")["losses"]
-    assert (losses[0].partition(": events lost")[0], losses[1:]) == (
-        f"thread {thread}",
-        ["memory: rows lost: 1"],
-    )
+    tamper("VACUUM")
+    done = world.json("verify", "--repair")
+    assert [loss.partition(":")[0] for loss in done["losses"]] == [
+        f"events of thread {thread}",
+        "changes to memory",
+    ]
+    assert "Never use thing59." in done["message"]
     assert "Never use thing59." in world.texts("constraints")
     assert "a repair could not recover" in world.focusa("status")
 
@@ -125,8 +177,8 @@ def test_a_damaged_blob_is_given_up_and_kept_aside(world, filled):
     stored = world.json("artifact", "list")["artifacts"][0]
     Path(stored["path"]).write_text("other")
     done = world.json("verify", "--repair")
-    assert done["losses"] == ["stored outputs lost: 1"]
-    assert Path(done["set_aside"], stored["sha256"]).read_text() == "other"
+    assert done["losses"] == ["stored outputs: 1"]
+    assert Path(stored["path"].replace(str(world.store), done["set_aside"])).read_text() == "other"
     assert "a repair" in world.run("focusa", "rehydrate", stored["id"]).stderr
 
 
@@ -140,7 +192,6 @@ def overwritten(whole, seed):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda whole: bytes(4096) + whole[4096:],
         lambda whole: whole[: len(whole) * 3 // 4],
         *(lambda whole, seed=seed: overwritten(whole, seed) for seed in range(4)),
     ],
@@ -156,3 +207,13 @@ def test_a_corrupt_file_is_set_aside_as_it_was_and_most_of_it_is_recovered(world
     for name in ("context", "lineage", "report", "metrics show", "task list", "gate explain"):
         assert perform(world.project, name)
     world.focusa("frame", "push", "Life goes on")
+
+
+def test_a_rule_that_was_said_again_can_still_be_dropped_after_its_first_drop_was_lost(world):
+    for name in ("c1", "c2"):
+        perform(world.project, "state add", slot="rule", text="Deploy on Fridays")
+        perform(world.project, "state drop", id=name)
+    tamper("DELETE FROM events WHERE body GLOB '*c1*' AND kind = 'EntryDropped'")
+    tamper("VACUUM")
+    world.focusa("verify", "--repair")
+    assert world.texts("constraints") == []

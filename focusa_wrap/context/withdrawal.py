@@ -23,6 +23,7 @@ _NAMED = [
         r"|is (?:lifted|withdrawn|revoked))",
         r"\b(?:you|we) (?:no longer (?:need|have) to(?P<about>.+))",
         r"\b(?:don't (?:need|have) to|do not (?:need|have) to|no need to)(?P<about>.+) any ?more",
+        r"\b(?:scratch|forget) (?:that|the) (?P<about>[^,;:—]{1,80}?) thing\b",
         r"(?:never ?mind|changed my mind) (?:about|on) (?P<about>[^,;:—]+)",
     )
 ]

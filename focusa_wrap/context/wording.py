@@ -9,7 +9,7 @@ from focusa_wrap.core.state import Binding, Check, Entry, Frame, Remembered, Ret
 
 OPENS, CLOSES = "<focusa>", "</focusa>"
 PREVIEW_OPENS = "[Focusa shortened this output]"
-STRUCK = "[no longer applies]"
+STRUCK = "[a withdrawn rule stood here]"  # it must not read as a mark on the sentence before it
 
 _WHY = {
     "withdrawn": "the user withdrew it",

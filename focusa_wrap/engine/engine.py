@@ -242,7 +242,8 @@ class Engine:
             self._lobby.open.clear()
             self._failure = describe(error)
             if not failed_before:
-                self._report(self._failure, _MAY_BE_LOST)
+                unread = self._shown is EMPTY and "corrupt" in self._failure
+                self._report(self._failure, _MAY_BE_LOST + " The guard is off." * unread)
         if self._store and bool(failed_before) != bool(self._failure):
             self._store.db.execute(f"PRAGMA busy_timeout = {self._lock_wait_ms()}")
 

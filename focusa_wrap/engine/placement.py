@@ -1,6 +1,7 @@
 """Whose state a session gets."""
 
 import os
+import shlex
 from typing import NamedTuple
 
 from focusa_wrap.context.excerpts import one_line
@@ -15,6 +16,8 @@ from focusa_wrap.store import decrees
 from focusa_wrap.store.directory import is_live
 from focusa_wrap.store.home import project_of, working_folder
 from focusa_wrap.store.log import Store
+
+HAND_OFF_SECONDS = 1800
 
 
 class Run(NamedTuple):
@@ -92,10 +95,23 @@ def _place(store: Store, run: Run, hook: Hook, fork: Lineage | None, began: floa
     is_new = not (hook.resumed or hook.forked)
     if run.attended and is_new and (placed := _join_pushed_work(store, session)):
         return placed
+    hint = _hand_off_hint(store, session, began) if run.attended and is_new else ""
     thread_id = store.new_thread(project)
     with store.write(thread_id, session.id) as draft:
         draft.emit(ev.SessionStarted(session))
-    return Placed(thread_id)
+    return Placed(thread_id, hint)
+
+
+def _hand_off_hint(store: Store, session: Session, now: float) -> str:
+    """Whoever has just left another harness may well expect this one to know of that work."""
+    thread = store.read(addressing.current(store.directory, session.root))
+    earlier = thread.sessions.values()
+    if not thread.turns or now - thread.worked > HAND_OFF_SECONDS or any(map(is_live, earlier)):
+        return ""
+    if not earlier or any(each.harness == session.harness for each in earlier):
+        return ""
+    command = f"focusa wrap --thread {shlex.quote(thread.name)} {session.harness}"
+    return f"this is a fresh thread. To go on with your last work, run `{command}`."
 
 
 def chartered(store: Store, session: Session) -> Session:

@@ -40,7 +40,7 @@ def back_up(store: Store, path: str) -> None:
                 file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
             ) as zipped:
                 zipped.write(copy, database.NAME)
-                for name in (_SETTINGS, *glob.glob("blobs/??/*", root_dir=home())):
+                for name in (_SETTINGS, *replacing.blobs_in(home())):
                     with contextlib.suppress(FileNotFoundError):  # such as a blob just collected
                         zipped.write(os.path.join(home(), name), name)
             file.flush()
@@ -49,9 +49,9 @@ def back_up(store: Store, path: str) -> None:
 
 
 def restore(path: str) -> str:
-    """Gives the folder of the store that it replaced, if any. Settings that are there stay."""
+    """From a backup, or a store that was set aside. Gives the folder of the replaced one."""
     with replacing.staging() as staged:
-        _unpack(path, staged)
+        (_copy if os.path.isdir(path) else _unpack)(path, staged)
         try:
             Store(file=os.path.join(staged, database.NAME)).close()
         except StoreUnusable as error:
@@ -61,11 +61,18 @@ def restore(path: str) -> str:
             config.path()
         ):
             shutil.move(settings, config.path())
-        return replacing.swap(staged, with_blobs=True)
+        return replacing.swap(staged, {*replacing.blobs_in(home())} - {*replacing.blobs_in(staged)})
+
+
+def _copy(aside: str, folder: str) -> None:
+    if not os.path.isfile(os.path.join(aside, database.NAME)):
+        raise Invalid(f"{aside} is no store that was set aside: it has no {database.NAME}")
+    for name in (*glob.glob(f"{database.NAME}*", root_dir=aside), *replacing.blobs_in(aside)):
+        make_folder(os.path.dirname(os.path.join(folder, name)))
+        shutil.copy(os.path.join(aside, name), os.path.join(folder, name))
 
 
 def _unpack(path: str, folder: str) -> None:
-    make_folder(os.path.join(folder, "blobs"))
     try:
         with zipfile.ZipFile(path) as zipped:
             members = [each for each in zipped.infolist() if re.fullmatch(_MEMBER, each.filename)]

@@ -40,7 +40,7 @@ def _staging() -> Iterator[str]:
 
 
 def put(sha256: str, content: bytes) -> None:
-    if not os.path.exists(path(sha256)):
+    if not os.path.exists(path(sha256)) or os.path.getsize(path(sha256)) != len(content):
         with _staging() as staged:
             write_file(staged, content, durable=True)
             _place(staged, sha256)

@@ -58,12 +58,23 @@ def closed_to_others(folder: str = "") -> Iterator[None]:
         os.close(lock)
 
 
+def is_emptied(file: str) -> bool:
+    """Whether the log is empty or gone, though what lies beside it shows that it was not."""
+    exists, wal = os.path.exists(file), f"{file}-wal"
+    if os.path.basename(file) != NAME or (exists and os.path.getsize(file)):
+        return False
+    has_blobs = os.path.isdir(os.path.join(os.path.dirname(file), "blobs"))
+    return (exists and has_blobs) or (os.path.exists(wal) and os.path.getsize(wal) > 0)
+
+
 def connect(
     file: str, wait_seconds: float, migrate: Callable[[sqlite3.Connection, str], None]
 ) -> sqlite3.Connection:
     # SQLite does not wait its turn for the switch to WAL, so first openers take turns here.
     is_open = os.path.exists(f"{file}-wal")
     with nullcontext() if is_open else closed_to_others(os.path.dirname(file)), explained(file):
+        if is_emptied(file):  # SQLite would take it for new, and delete its write-ahead log
+            raise StoreUnusable(f"the store {file} is corrupt: it has been emptied; {REPAIR}")
         if not os.path.exists(file):  # SQLite gives its side files the mode of this one
             os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
         db = sqlite3.connect(file, timeout=wait_seconds, isolation_level=None)

@@ -4,9 +4,9 @@ import json
 import time
 
 from focusa_wrap.core import decrees
-from focusa_wrap.core.codec import decode, encode
+from focusa_wrap.core.codec import decode, encode, to_json
 from focusa_wrap.core.errors import StoreUnusable
-from focusa_wrap.store.log import Store, to_json
+from focusa_wrap.store.log import Store
 
 
 def read(store: Store, project: str) -> decrees.Settled:

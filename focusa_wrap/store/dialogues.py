@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from focusa_wrap.core.codec import decode, encode
-from focusa_wrap.store.log import Store, to_json
+from focusa_wrap.core.codec import decode, encode, to_json
+from focusa_wrap.store.log import Store
 
 OPEN_POINTS = 3  # the last requests, from which a trimmed history can go on
 

@@ -1,7 +1,6 @@
 """What is worked out from a whole thread. It is kept, so that a read takes only what is new."""
 
 import contextlib
-import gc
 import io
 import pickle
 import sqlite3
@@ -9,7 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar, cast
 
 from focusa_wrap.core.events import Record
-from focusa_wrap.store.log import SHAPE, Store
+from focusa_wrap.store.log import Store
+from focusa_wrap.store.snapshots import SHAPE
 
 T = TypeVar("T")
 
@@ -57,30 +57,17 @@ def folded(
     # A transaction may yet be undone, so nothing is kept from inside one.
     keeps = not store.db.in_transaction
     held = store.folds if keeps and store.folds is not None else {}
-    with _without_collecting():
-        key = (thread_id, name)
-        version, state = held.pop(key) if key in held else _load(store, thread_id, name, begin)
-        last = store.version(thread_id)
-        if last > version:
-            take(state, Stretch(store, thread_id, version, last))
-        if keeps and last - version >= max(SAVED_AFTER, last // SAVED_SHARE):
-            _save(store, thread_id, name, last, state)
+    key = (thread_id, name)
+    version, state = held.pop(key) if key in held else _load(store, thread_id, name, begin)
+    last = store.version(thread_id)
+    if last > version:
+        take(state, Stretch(store, thread_id, version, last))
+    if keeps and last - version >= max(SAVED_AFTER, last // SAVED_SHARE):
+        _save(store, thread_id, name, last, state)
     held[key] = (last, state)
     if len(held) > MOST_IN_MEMORY:
         del held[next(iter(held))]
     return cast(T, state)
-
-
-@contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """All that a fold makes is kept, so looking for cycles in it is wasted."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _load(store: Store, thread_id: str, name: str, begin: Callable[[], T]) -> tuple[int, T]:

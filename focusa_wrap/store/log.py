@@ -3,7 +3,6 @@
 import json
 import os
 import time
-import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,29 +11,17 @@ from typing import Any
 
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.artifacts import Artifact, catalog
-from focusa_wrap.core.codec import decode, encode
+from focusa_wrap.core.codec import decode, encode, to_json
 from focusa_wrap.core.draft import Draft
 from focusa_wrap.core.errors import StoreUnusable
 from focusa_wrap.core.reducer import reduce
 from focusa_wrap.core.state import EMPTY, Thread
-from focusa_wrap.store import blobs, database, schema
+from focusa_wrap.store import blobs, database, schema, snapshots
 from focusa_wrap.store.directory import Directory
 from focusa_wrap.store.schema import ABOUT_ARTIFACTS
 
-SHAPE = 5  # raise this when the state, the reducer or a fold changes: older caches are then ignored
-SNAPSHOT_EVERY = 100
-WAYPOINT_EVERY = 1000  # a snapshot that is kept, for looking back
 _ABOUT_ONE = f"{ABOUT_ARTIFACTS} AND json_extract(body, '$.id') = ?"
 _VERSION = attrgetter("version")
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def _state_in(row: tuple[str | bytes] | None) -> Thread:
-    try:
-        state = zlib.decompress(row[0]) if row and isinstance(row[0], bytes) else row and row[0]
-        return decode(Thread, json.loads(state)) if state else EMPTY
-    except (ValueError, TypeError, zlib.error):
-        return EMPTY  # only a cache
 
 
 class Store:
@@ -42,6 +29,7 @@ class Store:
         self.wait_seconds = wait_seconds
         self.db = database.connect(file or database.path(), wait_seconds, schema.migrate)
         self.directory = Directory(self.db)
+        self.snapshots = snapshots.Snapshots(self.db)
         self._cached: dict[str, Thread] = {}
         self._most_cached = cached_threads
         self._past: deque[tuple[str, Thread]] = deque(maxlen=8)
@@ -54,8 +42,8 @@ class Store:
         thread, last = self._cached.get(thread_id, EMPTY), self.version(thread_id)
         if thread.version > last:  # it was deleted
             thread = EMPTY
-        if last - thread.version >= SNAPSHOT_EVERY or thread is EMPTY:
-            thread = max(thread, self.snapshot(thread_id), key=_VERSION)
+        if last - thread.version >= snapshots.EVERY or thread is EMPTY:
+            thread = max(thread, self.snapshots.newest(thread_id), key=_VERSION)
         for record in self.records(thread_id, thread.version) if thread.version < last else ():
             thread = reduce(thread, record)
         self._cache(thread_id, thread)
@@ -67,24 +55,15 @@ class Store:
         if len(self._cached) > self._most_cached:
             del self._cached[next(iter(self._cached))]
 
-    def snapshot(self, thread_id: str) -> Thread:
-        query = "SELECT state FROM snapshots WHERE thread = ? AND shape = ?"
-        row = self.db.execute(query, (thread_id, SHAPE)).fetchone()
-        return _state_in(row)
-
-    def waypoint(self, thread_id: str, version: int) -> Thread:
-        """The newest that is not past `version`."""
-        query = "SELECT state FROM waypoints WHERE thread = ? AND version <= ? AND shape = ?"
-        rows = self.db.execute(f"{query} ORDER BY version DESC", (thread_id, version, SHAPE))
-        return _state_in(rows.fetchone())
-
     def read_at(self, thread_id: str, version: int) -> Thread:
         """As it was then."""
         seen = (old for name, old in self._past if name == thread_id and old.version <= version)
         thread = max(seen, key=_VERSION, default=EMPTY)
-        if version - thread.version >= SNAPSHOT_EVERY:
-            newest = self.snapshot(thread_id)
-            earlier = newest if newest.version <= version else self.waypoint(thread_id, version)
+        if version - thread.version >= snapshots.EVERY:
+            newest = self.snapshots.newest(thread_id)
+            earlier = (
+                newest if newest.version <= version else self.snapshots.waypoint(thread_id, version)
+            )
             thread = max(thread, earlier, key=_VERSION)
         for record in self.records(thread_id, thread.version, "version <= ?", version):
             thread = reduce(thread, record)
@@ -198,18 +177,8 @@ class Store:
 
     def update_caches(self, thread_id: str, before: Thread, after: Thread, place: int) -> None:
         self.directory.update(thread_id, before, after, place)
-        if before.version // SNAPSHOT_EVERY != after.version // SNAPSHOT_EVERY:
-            state = self._save_snapshot(thread_id, after)
-            if before.version // WAYPOINT_EVERY != after.version // WAYPOINT_EVERY:
-                row = (thread_id, after.version, SHAPE, zlib.compress(state.encode(), 1))
-                self.db.execute("REPLACE INTO waypoints VALUES (?, ?, ?, ?)", row)
+        self.snapshots.follow(thread_id, before, after)
         self._cache(thread_id, after)
-
-    def _save_snapshot(self, thread_id: str, thread: Thread) -> str:
-        state = to_json(encode(thread))
-        row = (thread_id, SHAPE, thread.version, state)
-        self.db.execute("REPLACE INTO snapshots VALUES (?, ?, ?, ?)", row)
-        return state
 
     def new_thread(self, project: str, copy_of: str = "", up_to: int = 0) -> str:
         """A copy owns its events, so it stays whole whatever becomes of the original."""
@@ -223,7 +192,7 @@ class Store:
                 for handle in self._collected_since(copy_of, up_to) if copy_of else ():
                     draft.emit(ev.ArtifactCollected(handle))
             if copy_of:
-                self._save_snapshot(thread_id, draft.thread)
+                self.snapshots.save(thread_id, draft.thread)
         return thread_id
 
     def _collected_since(self, thread_id: str, version: int) -> list[str]:
@@ -243,9 +212,4 @@ class Store:
             " WHERE thread = ? AND version <= ? ORDER BY version",
             (copy, original, last),
         )
-        for table in ("snapshots", "waypoints"):
-            self.db.execute(
-                f"INSERT INTO {table} (thread, shape, version, state)"
-                f" SELECT ?, shape, version, state FROM {table} WHERE thread = ? AND version <= ?",
-                (copy, original, last),
-            )
+        self.snapshots.copy(original, copy, last)

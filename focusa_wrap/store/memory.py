@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 
 from focusa_wrap.core import memory
-from focusa_wrap.core.codec import decode, encode
+from focusa_wrap.core.codec import decode, encode, to_json
 from focusa_wrap.core.errors import StoreUnusable
-from focusa_wrap.store.log import Store, to_json
+from focusa_wrap.store.log import Store
 
 GLOBAL = "*"
 
@@ -52,7 +52,7 @@ def ticks(store: Store, scopes: Sequence[str]) -> dict[str, int]:
 
 def tick(store: Store, scopes: Sequence[str], now: float) -> None:
     store.db.executemany(
-        "INSERT INTO ticks VALUES (?1, 1, ?2) ON CONFLICT DO"
+        "INSERT INTO ticks VALUES (?1, 1, ?2) ON CONFLICT (scope) DO"
         " UPDATE SET count = count + 1, window = ?2 WHERE window != ?2",
         ((scope, int(now // memory.TICK_SECONDS)) for scope in scopes),
     )

@@ -5,26 +5,50 @@ import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from focusa_wrap.core import decrees, memory
 from focusa_wrap.core import events as ev
-from focusa_wrap.core.codec import decode, encode
+from focusa_wrap.core.codec import decode, encode, to_json
 from focusa_wrap.core.errors import FocusaError, StoreUnusable
 from focusa_wrap.core.reducer import reduce
 from focusa_wrap.core.state import EMPTY, Thread
 from focusa_wrap.store import blobs, database, replacing
-from focusa_wrap.store.log import Store, to_json
+from focusa_wrap.store.home import home
+from focusa_wrap.store.log import Store
 from focusa_wrap.store.salvage import Row, Wreck
 from focusa_wrap.store.verify import UNSOUND
 
-_LOGS = ("events", "memory", "decrees", "audit")
+# The logs, each with the kinds of its rows and their types. They are only ever added to.
+_LOGS: dict[str, tuple[Container[str], tuple[type, ...]]] = {
+    "events": (ev.BY_NAME, (int, str, int, float, str, str, str)),
+    "memory": (memory.BY_NAME, (int, str, float, str, str)),
+    "decrees": (decrees.BY_NAME, (int, str, float, str, str)),
+}
+# An old page could hold an outdated row of these, so they are read only the usual way.
+_OTHERS = ("ticks", "dialogues", "dialogue_keys", "tokens", "audit")
+_NAMES = {
+    "memory": "changes to memory",
+    "decrees": "changes to grants, constitutions or exports",
+    "dialogues": "conversations of the proxy",
+    "tokens": "tokens",
+    "audit": "rows of the audit",
+}
 
 
 class Repaired(NamedTuple):
     aside: str  # the folder of the damaged store
     losses: list[str]
+    harmed: list[str]  # the threads that lost events
+
+
+class _Before(NamedTuple):
+    """What the damaged store still says of itself."""
+
+    projects: dict[str, str]
+    versions: dict[str, int]
+    counts: dict[str, list[Row]]
 
 
 def repair(project: str) -> Repaired:
@@ -39,46 +63,80 @@ def repair(project: str) -> Repaired:
             contextlib.closing(Store(file=os.path.join(staged, database.NAME))) as store,
             store.transaction(),
         ):
-            # Ids go on from where they were, since memory's items are named after them.
-            last = [(table, wreck.last_id(table)) for table in _LOGS]
-            store.db.executemany("INSERT INTO sqlite_sequence VALUES (?, ?)", last)
-            losses = [*_threads(wreck, store, project), *_other_tables(wreck, store)]
+            before = _gather(wreck, store)
+            harmed = dict(_threads(store, before, project))
+            _other_logs(store)
             damaged = _give_up_blobs(store)
-        aside = replacing.swap(staged, with_blobs=False)
-    for sha256 in damaged:
-        with contextlib.suppress(FileNotFoundError):
-            shutil.move(blobs.path(sha256), aside)
-    return Repaired(aside, losses + [f"stored outputs lost: {len(damaged)}"] * bool(damaged))
+            losses = list(_losses(store, before, harmed, len(damaged)))
+        aside = replacing.swap(staged, (os.path.relpath(blobs.path(b), home()) for b in damaged))
+    return Repaired(aside, losses, list(harmed))
 
 
-def _threads(wreck: Wreck, store: Store, project: str) -> Iterator[str]:
-    store.db.execute("CREATE TEMP TABLE found (id, thread, version, at, session, kind, body)")
-    typed = (int, str, int, float, str, str, str)
-    sound = (row for row in wreck.each("events") if tuple(map(type, row)) == typed)
-    store.db.executemany("INSERT INTO found VALUES (?, ?, ?, ?, ?, ?, ?)", sound)
-    store.db.execute("CREATE INDEX temp.in_order ON found (thread, version)")
-    store.db.execute(
-        "UPDATE sqlite_sequence SET seq = max(seq, (SELECT coalesce(max(id), 0) FROM found))"
-        " WHERE name = 'events'"
+def _gather(wreck: Wreck, store: Store) -> _Before:
+    """Puts each row of a log into a temporary table, and the other tables' rows in their place."""
+    versions = wreck.rows("SELECT thread, version FROM snapshots")
+    versions += wreck.rows("SELECT thread, max(version) FROM events GROUP BY thread")
+    before = _Before(
+        {row[0]: row[1] for row in wreck.rows("SELECT id, project FROM threads")},
+        {name: version for name, version in versions if isinstance(version, int)},
+        {table: wreck.rows(f"SELECT count(*) FROM {table}") for table in _NAMES},
     )
-    projects: dict[str, str] = dict(wreck.rows("SELECT id, project FROM threads"))
-    counts: dict[str, int] = dict(
-        wreck.rows("SELECT thread, max(version) FROM events GROUP BY thread")
-    )
-    known = store.db.execute("SELECT thread, max(version) FROM found GROUP BY thread").fetchall()
-    for thread_id, last in known:
-        rows = store.db.execute(
-            "SELECT * FROM found WHERE thread = ? ORDER BY version", (thread_id,)
+    last_ids = {row[0]: row[1] for row in wreck.rows("SELECT name, seq FROM sqlite_sequence")}
+    for table in _OTHERS:
+        for row in wreck.rows(f"SELECT * FROM {table}"):
+            with contextlib.suppress(sqlite3.IntegrityError):
+                _insert(store, table, row)
+    for table in _LOGS:
+        store.db.execute(f"CREATE TEMP TABLE found_{table} AS SELECT * FROM {table}")
+        store.db.execute(f"CREATE UNIQUE INDEX temp.one_of_{table} ON found_{table} (id)")
+    for row in wreck.every_row():
+        for table, (kinds, types) in _LOGS.items():
+            own = row[: len(types)]
+            # SQLite stores a whole time as an integer.
+            fits = all(
+                type(v) is t or (t, type(v)) == (float, int)
+                for v, t in zip(own, types, strict=True)
+            )
+            if fits and own[-2] in kinds:
+                _insert(store, f"found_{table}", own, "OR IGNORE")
+    for table in _LOGS:  # ids go on from where they were, since memory's items are named by them
+        store.db.execute(
+            f"INSERT INTO sqlite_sequence SELECT ?, max(ifnull(max(id), 0), ?) FROM found_{table}",
+            (table, last if isinstance(last := last_ids.get(table), int) else 0),
         )
-        kept = _replay(store, thread_id, rows, projects.get(thread_id, project))
-        if (lost := max(last, counts.get(thread_id, 0)) - kept) > 0:
+    return before
+
+
+def _insert(store: Store, table: str, row: Row, on_conflict: str = "") -> None:
+    store.db.execute(f"INSERT {on_conflict} INTO {table} VALUES ({','.join('?' * len(row))})", row)
+
+
+def _threads(store: Store, before: _Before, project: str) -> Iterator[tuple[str, int]]:
+    """Gives those that lost events, with how many."""
+    store.db.execute("CREATE INDEX temp.in_order ON found_events (thread, version)")
+    query = "SELECT thread, max(version) FROM found_events GROUP BY thread"
+    for thread_id, last in store.db.execute(query).fetchall():
+        query = "SELECT * FROM found_events WHERE thread = ? ORDER BY version"
+        rows = store.db.execute(query, (thread_id,))
+        kept = _replay(store, thread_id, rows, before.projects.get(thread_id, project))
+        if kept and (lost := max(last, before.versions.get(thread_id, 0)) - kept) > 0:
             with store.write(thread_id) as draft:
                 draft.emit(ev.Degraded(f"a repair could not recover {lost} of its events"))
-            yield f"thread {draft.thread.name}: events lost: {lost}"
-    if gone := len(projects.keys() - dict(known).keys()):
-        yield f"threads lost: {gone}"
-    if not projects:
-        yield "the list of threads could not be read, so more may be lost than is counted here"
+            yield thread_id, lost
+
+
+def _losses(store: Store, before: _Before, harmed: dict[str, int], outputs: int) -> Iterator[str]:
+    for thread_id, lost in harmed.items():
+        yield f"events of thread {store.read(thread_id).name}: {lost}"
+    if gone := sum(not store.directory.thread(thread_id) for thread_id in before.projects):
+        yield f"whole threads: {gone}"
+    for table, name in _NAMES.items():
+        (kept,) = store.db.execute(f"SELECT count(*) FROM {table}").fetchone()
+        yield from (f"{name}: {had - kept}" for (had,) in before.counts[table] if had > kept)
+    if outputs:
+        yield f"stored outputs: {outputs}"
+    if unknown := [name for table, name in _NAMES.items() if not before.counts[table]]:
+        yield f"perhaps more, which can no longer be counted: {', '.join(unknown)}"
 
 
 def _replay(store: Store, thread_id: str, rows: Iterator[Row], project: str) -> int:
@@ -103,43 +161,39 @@ def _replay(store: Store, thread_id: str, rows: Iterator[Row], project: str) -> 
 def _steps(
     thread_id: str, thread: Thread, record: ev.Record, project: str
 ) -> list[tuple[ev.Record, Thread]]:
-    """The event, after stand-ins for the lost start of its thread or frame, which it needs."""
+    """The event, after stand-ins for the lost ones that it builds on."""
     event, before = record.event, list[ev.Event]()
     if not (thread.version or isinstance(event, ev.ThreadStarted)):
         before.append(ev.ThreadStarted(thread_id, project))
-    if isinstance(event, ev.EntryAdded | ev.FrameCompleted | ev.FrameSuspended):
+    if isinstance(event, ev.EntryAdded | ev.FrameRenamed | ev.FrameCompleted | ev.FrameSuspended):
         frame = thread.frames.get(event.frame)
         if not frame:
             task = f"fx-{thread_id}.{event.frame[1:]}"
             before.append(ev.FramePushed(event.frame, "Recovered work", task))
         elif frame.status == "completed" or (
-            frame.id != thread.active and not isinstance(event, ev.EntryAdded)
+            frame.id != thread.active and isinstance(event, ev.FrameCompleted | ev.FrameSuspended)
         ):
             before.append(ev.FrameResumed(frame.id))
+    if isinstance(event, ev.EntryAdded) and event.frame in thread.frames:
+        # A twin under another id was dropped, and would take this one's place for good.
+        held = thread.frames[event.frame].slots[event.entry.slot]
+        twins = (old.id for old in held if old.key == event.entry.key and old.id != event.entry.id)
+        before += [ev.EntryDropped(twin, "replaced") for twin in twins]
     records = [*(ev.Record(each, record.at) for each in before), record]
     return [(each, thread := reduce(thread, each)) for each in records]
 
 
-def _other_tables(wreck: Wreck, store: Store) -> Iterator[str]:
-    remembered = memory.Memory({}, [])
-    settled: dict[str, decrees.Settled] = {}
-
-    def check(table: str, row: Row) -> None:
-        if table == "memory":
+def _other_logs(store: Store) -> None:
+    remembered, settled = memory.Memory({}, []), dict[str, decrees.Settled]()
+    for row in store.db.execute("SELECT * FROM found_memory ORDER BY id"):
+        with contextlib.suppress(*UNSOUND):
             memory.replay([decode(memory.BY_NAME[row[3]], json.loads(row[4]))], remembered)
-        elif table == "decrees":
+            _insert(store, "memory", row)
+    for row in store.db.execute("SELECT * FROM found_decrees ORDER BY id"):
+        with contextlib.suppress(*UNSOUND):
             decree = decode(decrees.BY_NAME[row[3]], json.loads(row[4]))
             settled.setdefault(row[1], decrees.Settled(())).take(decree)
-
-    for table in (*_LOGS[1:], "ticks", "dialogues", "dialogue_keys", "tokens"):
-        kept, expected = 0, wreck.rows(f"SELECT count(*) FROM {table}")
-        for row in wreck.each(table) if table in _LOGS else wreck.rows(f"SELECT * FROM {table}"):
-            with contextlib.suppress(sqlite3.IntegrityError, *UNSOUND):
-                check(table, row)
-                store.db.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
-                kept += 1
-        if expected != [(kept,)]:
-            yield f"{table}: rows lost: {expected[0][0] - kept if expected else 'unknown'}"
+            _insert(store, "decrees", row)
 
 
 def _give_up_blobs(store: Store) -> set[str]:

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from focusa_wrap.core.errors import Conflict
 from focusa_wrap.store import database, index, runs
@@ -19,7 +19,7 @@ def _refuse_in_use() -> None:
     in_use = Conflict("the store is in use; end each wrap, proxy, server and TUI first")
     if runs.alive():
         raise in_use
-    if os.path.exists(database.path()):
+    if os.path.exists(database.path()) and not database.is_emptied(database.path()):
         with contextlib.closing(sqlite3.connect(database.path(), timeout=1)) as db:
             try:
                 db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
@@ -39,19 +39,38 @@ def staging() -> Iterator[str]:
             yield folder
 
 
-def swap(staged: str, with_blobs: bool) -> str:
-    """Gives the folder of the old store, if there was one."""
+def blobs_in(folder: str) -> list[str]:
+    return glob.glob("blobs/??/*", root_dir=folder)
+
+
+def _placed(folder: str, name: str) -> str:
+    make_folder(os.path.dirname(path := os.path.join(folder, name)))
+    return path
+
+
+def swap(staged: str, unwanted_blobs: Iterable[str]) -> str:
+    """Gives the folder of the old store, if there was one.
+
+    That gets links, and the log is replaced in one step, so a kill leaves the old store or the new.
+    """
     _refuse_in_use()
-    moved = [f"{database.path()}{side}" for side in ("-shm", "-wal", "")]
-    moved += [os.path.join(home(), "blobs")] * with_blobs
+    sides = [f"{database.NAME}-wal", f"{database.NAME}-shm"]
+    old = [n for n in (database.NAME, *sides, *blobs_in(home())) if os.path.exists(f"{home()}/{n}")]
     aside = ""
-    for path in filter(os.path.exists, moved):
+    for name in old:
         aside = aside or tempfile.mkdtemp(
             prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=make_folder(os.path.join(home(), SET_ASIDE))
         )
-        shutil.move(path, aside)
-    for path in glob.glob(f"{glob.escape(index.path())}*"):  # it is rebuilt from the log
-        os.remove(path)
-    for name in [*["blobs"] * with_blobs, database.NAME]:
-        os.rename(os.path.join(staged, name), os.path.join(home(), name))
+        os.link(os.path.join(home(), name), _placed(aside, name))
+    for name in blobs_in(staged):
+        os.replace(os.path.join(staged, name), _placed(home(), name))
+    _remove([*sides, *glob.glob(f"{os.path.basename(index.path())}*", root_dir=home())])
+    os.replace(os.path.join(staged, database.NAME), database.path())
+    _remove(unwanted_blobs)
     return aside
+
+
+def _remove(names: Iterable[str]) -> None:
+    for name in names:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(os.path.join(home(), name))

@@ -7,8 +7,8 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
+from focusa_wrap.core.codec import to_json
 from focusa_wrap.core.errors import Invalid
-from focusa_wrap.store.log import to_json
 
 Rows = Iterator[dict[str, Any]]
 BATCH = 500

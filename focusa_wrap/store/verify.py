@@ -8,7 +8,8 @@ from focusa_wrap.core.reducer import reduce
 from focusa_wrap.core.state import EMPTY
 from focusa_wrap.store import blobs, decrees, memory
 from focusa_wrap.store.directory import session_row, thread_row
-from focusa_wrap.store.log import SHAPE, Store
+from focusa_wrap.store.log import Store
+from focusa_wrap.store.snapshots import SHAPE
 
 # What an event whose fields are damaged makes the reducer raise.
 UNSOUND = (LookupError, TypeError, ValueError, AttributeError)
@@ -50,13 +51,16 @@ def verify(store: Store) -> Verdict:
 
 
 def _differences(store: Store, thread_id: str) -> Iterator[str]:
-    snapshot = store.snapshot(thread_id)
+    snapshot = store.snapshots.newest(thread_id)
     query = "SELECT version FROM waypoints WHERE thread = ? AND shape = ?"
     waypoints = {version for (version,) in store.db.execute(query, (thread_id, SHAPE))}
     thread = EMPTY
     for record in store.records(thread_id):
         thread = reduce(thread, record)
-        if thread.version in waypoints and store.waypoint(thread_id, thread.version) != thread:
+        if (
+            thread.version in waypoints
+            and store.snapshots.waypoint(thread_id, thread.version) != thread
+        ):
             yield f"its snapshot of version {thread.version} differs from the replay"
         if thread.version == snapshot.version and thread != snapshot:
             yield "its snapshot differs from the replay"

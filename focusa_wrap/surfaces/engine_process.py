@@ -1,12 +1,14 @@
 """The engine's process, started by the supervisor and gone when it is gone."""
 
 import contextlib
+import gc
 import json
 import os
 import signal
 import socket
 from typing import Any
 
+from focusa_wrap.__main__ import COLLECT_AFTER
 from focusa_wrap.core.errors import describe
 from focusa_wrap.engine.protocol import FOCUS_FILE
 from focusa_wrap.engine.server import Server
@@ -18,6 +20,7 @@ from focusa_wrap.terminal.engine_link import LINE, SPEC_VARIABLE, TERMINAL
 
 
 def main() -> None:
+    gc.set_threshold(COLLECT_AFTER)
     spec = json.loads(os.environ.pop(SPEC_VARIABLE))
     in_harness = bool(spec["screen_note"])
     os.closerange(TERMINAL + in_harness, 1024)  # those were meant for the harness

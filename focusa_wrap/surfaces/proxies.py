@@ -15,7 +15,7 @@ from focusa_wrap.core.state import PROXY
 from focusa_wrap.engine.clerk import Clerk
 from focusa_wrap.engine.conversation import policy_of
 from focusa_wrap.store import config, runs
-from focusa_wrap.store.home import RUN_VARIABLE, project_of, working_folder
+from focusa_wrap.store.home import project_of, working_folder
 from focusa_wrap.store.log import Store
 from focusa_wrap.terminal import process
 
@@ -104,7 +104,7 @@ def acp(observe: bool, thread: str | None, agent: tuple[str, ...]) -> None:
     """Sit between an editor and an agent that speaks the Agent Client Protocol."""
     import subprocess
 
-    from focusa_wrap.surfaces.session import thread_id_of
+    from focusa_wrap.surfaces.session import environment_in, thread_id_of
     from focusa_wrap.surfaces.wrap import real_program
 
     argv = [real_program(sys.argv[-len(agent)]), *sys.argv[len(sys.argv) - len(agent) + 1 :]]
@@ -119,10 +119,7 @@ def acp(observe: bool, thread: str | None, agent: tuple[str, ...]) -> None:
 
         settings = server_settings()
         run = Run(runs.begin(), os.path.basename(argv[0]), True, thread=thread_id)
-        sessions, env = (
-            Sessions(run, settings, slash.answer),
-            process.environment() | {RUN_VARIABLE: run.id},
-        )
+        sessions, env = Sessions(run, settings, slash.answer), environment_in(run.id)
         child = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
     except Exception as error:
         if not isinstance(error, FileNotFoundError):

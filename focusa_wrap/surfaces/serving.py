@@ -1,7 +1,6 @@
 """`focusa serve`, and `focusa ui`, which serves if nothing else does."""
 
 import contextlib
-import gc
 import json
 import os
 import re
@@ -56,7 +55,6 @@ def _run(host: str, port: int, names: Collection[str], ready: Callable[[str], No
             write_file(os.path.join(runs.folder_of(home.run), _ADDRESS_FILE), address.encode())
             ready(address)
 
-        gc.set_threshold(50_000)  # or it keeps walking all that was folded, in mid-request
         own = {name.lower() for name in (host, socket.gethostname(), *names)}
         try:
             asyncio.run(Server(home, store, own).serve(host, port, listening))
@@ -91,7 +89,7 @@ def serve(
 
     def ready(address: str) -> None:
         project = project_of(working_folder())
-        shown = address if host == BIND[0] else f"{address} (bound to {host})"
+        shown = address if host == BIND[0] else f"{address} (bound to {host}, without TLS)"
         lines = [f"Listening on {shown}, for {project}.", "`focusa ui` opens the page."]
         with contextlib.closing(Store()) as store:
             lines[-1] += " A client needs a token: `focusa token create`." * (

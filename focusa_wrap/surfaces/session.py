@@ -49,6 +49,12 @@ def start(argv: list[str], options: dict[str, str]) -> Callable[[], int] | None:
     return lambda: supervisor.supervise(child, None)
 
 
+def environment_in(run: str) -> dict[str, str]:
+    """Without the user's token for the API, with which the agent could act as them."""
+    given = process.environment() | {RUN_VARIABLE: run}
+    return {name: value for name, value in given.items() if name != "FOCUSA_API_TOKEN"}
+
+
 def _profile(name: str, arguments: list[str]) -> "Profile | None":
     from focusa_wrap.harness.plain import profiles
 
@@ -83,7 +89,7 @@ def _start_with_engine(
 
             dialogue = Dialogue(profile, run, plan.interactive, link.ask)
         own = [hooked.replaced.get(argument, argument) for argument in argv[1:]]
-        env = process.environment() | {RUN_VARIABLE: run, **hooked.environment}
+        env = environment_in(run) | dict(hooked.environment)
         command = [argv[0], *hooked.arguments, *own]
         child = _spawn(command, env, plan.interactive, folder, dialogue, height)
     except BaseException:

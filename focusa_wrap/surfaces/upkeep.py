@@ -1,9 +1,11 @@
 """Backing up, restoring and repairing. These work where the store cannot be opened."""
 
 import os
+import shlex
 import time
 from contextlib import closing
 
+from focusa_wrap.core import stack
 from focusa_wrap.core.errors import Invalid, Refused, StoreUnusable
 from focusa_wrap.engine.operations import Operation, Param, Result, operation
 from focusa_wrap.store import backup, database, repair
@@ -34,22 +36,32 @@ def back_up(file: str) -> Result:
     _refuse_elsewhere()
     if os.path.isdir(path := os.path.abspath(os.path.expanduser(file))) or file.endswith("/"):
         path = os.path.join(path, time.strftime("focusa-%Y%m%d-%H%M%S.zip"))
+    if file == "-":
+        raise Invalid("a backup goes to a file, not to standard output")
     if not os.path.exists(database.path()):
         raise Invalid(f"there is no store at {database.path()} yet")
     with database.explained(), closing(Store()) as store:
         backup.back_up(store, path)
     size = os.path.getsize(path)
-    return {"message": f"Wrote {path} ({size:,} bytes).", "file": path, "bytes": size}
+    lines = [f"Wrote {path} ({size:,} bytes)."]
+    if os.path.exists(os.path.join(project_of(os.path.dirname(path)), ".git")):
+        lines.append("That is in a git work tree. Do not commit it: it holds every session.")
+    return _checked(lines, file=path, bytes=size)
 
 
 @operation("restore", "machine", Param("file"))
 def restore(file: str) -> Result:
-    """Put a backup in the store's place. The present store is set aside."""
+    """Put a backup, or a store that was set aside, in the present store's place."""
     _refuse_elsewhere()
-    if not os.path.isfile(path := os.path.abspath(os.path.expanduser(file))):
-        raise Invalid(f"{file} {'is no file' if os.path.exists(path) else 'does not exist'}")
+    if not os.path.exists(path := os.path.abspath(os.path.expanduser(file))):
+        raise Invalid(f"{file} does not exist")
     aside = backup.restore(path)
-    lines = [f"Restored {path}."] + [f"The store that was there is in {aside}."] * bool(aside)
+    lines = [f"Restored {path}."] + [f"To undo it: focusa restore {shlex.quote(aside)}"] * bool(
+        aside
+    )
+    with closing(Store()) as store:
+        absent = [folder for folder in store.directory.projects() if not os.path.isdir(folder)]
+    lines += [f"The threads of {folder} show once that folder is there." for folder in absent]
     return _checked(lines, set_aside=aside or None)
 
 
@@ -61,11 +73,14 @@ def _repair() -> Result:
     except StoreUnusable as error:
         if "corrupt" not in str(error):  # it is locked, say, or from a newer Focusa
             raise
-    aside, losses = repair.repair(project_of(working_folder()))
-    lines = [
-        f"Rebuilt the store. The damaged one is in {aside}.",
-        *(losses or ["Nothing was lost."]),
-    ]
+    aside, losses, harmed = repair.repair(project_of(working_folder()))
+    lines = [f"Rebuilt the store. The damaged one is in {aside}."]
+    lines += [f"Lost: {loss}" for loss in losses] or ["Nothing is known to be lost."]
+    with closing(Store()) as store:
+        for thread in (stack.as_resumed(store.read(thread_id)) for thread_id in harmed):
+            rules = [f"  {e.id:<4} {e.text}" for f in thread.stack for e in f.slots["constraints"]]
+            lines += [f"What {thread.name} lost may have added or dropped a rule. It now has:"]
+            lines += rules or ["  no rule"]
     return _checked(lines, set_aside=aside, losses=losses)
 
 

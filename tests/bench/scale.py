@@ -40,6 +40,12 @@ def build(world, data, size):
             world.json("import", path.resolve())["thread"]
             for path in sorted(data.glob("transcripts/*"))
         ]
+        text = sum(path.stat().st_size for path in data.glob("transcripts/*"))
+        world.focusa("recall", "anything", "--project")
+        stored = sum(path.stat().st_size for path in world.store.rglob("*") if path.is_file())
+        row(
+            "the store with its index, over the real transcripts", f"{stored / text:.2f}x", "", "1x"
+        )
         with mock.patch.dict(os.environ, FOCUSA_HOME=str(world.store)), closing(Store()) as store:
             each_round = sum(map(store.version, real))
             for thread_id in real * (size // 2 // each_round):
