@@ -26,7 +26,7 @@ def usage(param):
 def line(name, command, op):
     shown = (p for p in command.params if p.opts[0] not in ("--json", "--thread") or not op)
     params = [usage(p) for p in shown if p.opts[0] != "--json"]
-    scope = op and permissions.any_of(op, {})[0]
+    scope = op and " or ".join(permissions.any_of(op, {}))
     about = " ".join(command.help.split())
     return f"| `{' '.join([name, *params])}` | {about} | {scope or ''} |"
 

@@ -65,6 +65,16 @@ def test_a_command_has_a_status_and_a_log(world, server):
     assert (log["command"]["status"], log["events"]) == ("failed", [])
 
 
+def test_a_push_that_starts_a_fresh_thread_says_so(world, server):
+    imported = story(world)
+    pushed = server.submit("frame.push", title="Next").body["result"]
+    assert (pushed["thread"] != imported, "fresh thread" in pushed["note"]) == (True, True)
+    onto = server.post(
+        f"commands/submit?thread={imported}", command_type="frame.push", payload={"title": "On"}
+    )
+    assert (onto.body["result"]["thread"], onto.body["result"]["note"]) == (imported, "")
+
+
 def test_a_request_is_pending_until_the_user_decides(world, server):
     agent = server.token("claude", "--kind", "agent", "--scope", "commands:request")
     asked = server.post(
@@ -122,6 +132,13 @@ def test_errors_have_one_shape_and_name_the_cause(world, server):
         (server.request("POST", submit, "{"), 400, "invalid_request", "not JSON"),
         (server.request("POST", submit, "[" * 10**6), 400, "invalid_request", "not JSON"),
         (server.request("POST", submit, " " * 9 * 2**20), 413, "invalid_request", "size"),
+        (
+            server.post("commands/submit?thread=two", command_type="frame.suspend"),
+            404,
+            "not_found",
+            "two",
+        ),
+        (server.get("frame/push"), 404, "not_found", "commands/submit"),
         (server.submit("frame.push"), 400, "invalid_request", "title is needed"),
         (server.submit("frame.push", title=7), 400, "invalid_request", "must be text"),
         (server.submit("import", transcript="/etc/passwd"), 400, "invalid_request", "upload"),

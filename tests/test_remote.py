@@ -48,6 +48,8 @@ def test_a_project_that_the_server_knows_is_the_one_meant(world, server):
     world.focusa("frame", "push", "In the other", cwd=world.tmp)
     assert world.json("status", env=server.env, cwd=world.tmp)["goal"] == "In the other"
     assert world.json("status", env=server.env, cwd=world.home)["project"] == str(world.project)
+    pushed = world.run("focusa", "frame", "push", "Here?", env=server.env, cwd=world.home)
+    assert str(world.project) in pushed.stderr
     named = server.env | {"FOCUSA_API_ROOT": str(world.tmp)}
     assert world.json("status", env=named)["goal"] == "In the other"
 

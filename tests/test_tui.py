@@ -106,7 +106,7 @@ def test_search_diff_copy_and_help(world):
 
 
 def test_older_rows_and_other_threads_are_a_key_away(world):
-    story(world)
+    imported = story(world)
     world.focusa("thread", "new", "second")
     for number in range(120):
         perform(world.project, "state add", slot="note", text=f"Note {number}.")
@@ -124,6 +124,8 @@ def test_older_rows_and_other_threads_are_a_key_away(world):
         await tui.see("Whichever is current")
         await tui.press("down", "down", "enter")
         await tui.see("Never change the public API.", without="Note 119")
+        world.focusa("thread", "delete", imported)
+        await tui.see("That thread is gone", "no frame")
 
     drive(script)
 
@@ -148,6 +150,10 @@ def test_in_a_real_terminal_it_draws_and_quits(world, tmux):
     story(world)
     pane = world.pane("sh", "-c", "focusa tui; echo ended with $?; cat")
     pane.see("Never change the public API.")
+    pane.type("/squash")
+    pane.see("0 rows found")
+    pane.press("Escape")
+    pane.see("First request")
     pane.press("q")
     pane.see("ended with 0")
     assert "needs a terminal" in world.run("focusa", "tui").stderr

@@ -50,6 +50,6 @@ def tui(thread: str) -> None:
 @_no_json
 def tray(thread: str) -> None:
     """Show a quiet icon in the tray or menu bar. It opens the page."""
-    from focusa_wrap.surfaces.tray import show
+    from focusa_wrap.surfaces.tray.icon import show
 
     show(thread)

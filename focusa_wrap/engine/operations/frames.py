@@ -59,7 +59,7 @@ def _now(draft: Draft) -> str:
     Param("reason", "option", "How it ended.", POP_REASONS, "How did it end?"),
 )
 def pop(draft: Draft, reason: str) -> Result:
-    """Close the current task. Its rules retire; its result and files go to its parent."""
+    """Close the current task for a reason. Its rules retire, and its parent gets its files."""
     frame = _pushed(draft)
     draft.emit(ev.FrameCompleted(frame.id, reason))
     if reason in ("blocked", "error"):

@@ -54,7 +54,12 @@ def perform(op: Operation, caller: Caller, arguments: dict[str, Any]) -> Result:
 
             if caller.agent or proposing.is_not_in_the_lead(op, caller):
                 return proposing.propose(op, caller, checked)
-        return followed_up(caller, carry_out(op, caller, checked))
+        current = op.name == "frame push" and caller.thread_id()
+        result = followed_up(caller, carry_out(op, caller, checked))
+        if current and current != result["thread"] and not caller.read()[1].sessions:
+            fresh = "This is a fresh thread, for the next session. --thread pushes onto an old one."
+            result["note"] = f"{fresh}\n{result.get('note', '')}".strip()
+        return result
 
 
 @contextmanager

@@ -61,7 +61,8 @@ def propose(op: Operation, caller: Caller, arguments: dict[str, str]) -> Result:
         passed, why = _settle(caller, proposal, thread)
         if passed:
             return performing.followed_up(caller, passed)
-    speaks = " Inside a wrapped harness this command speaks for the agent." * caller.agent
+    speaks = " Inside a wrapped harness this command speaks for the agent."
+    speaks *= caller.agent and not caller.run
     message = (
         f"Proposed as {proposal.id}; nothing has changed yet{f', since {why}' * bool(why)}.{speaks}"
         f" The user can type `/focusa accept {proposal.id}`."

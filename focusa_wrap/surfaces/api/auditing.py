@@ -41,7 +41,7 @@ def carry_out(
         proposal = result.get("proposal", {}).get("id", "")
         row = row._replace(status="pending" if proposal else "succeeded", proposal=proposal)
         row = row._replace(message=_excerpt(result.get("message", "")))
-        return {"command_id": row.id, "status": row.status, "result": result}
+        return {"command_id": row.id, "status": row.status, "root": row.project, "result": result}
     except Exception as error:
         status = audit.DENIED if isinstance(error, Refused) else "failed"
         row = row._replace(status=status, message=_excerpt(describe(error)))

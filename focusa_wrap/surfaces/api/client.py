@@ -16,6 +16,7 @@ from focusa_wrap.engine import permissions
 from focusa_wrap.engine.operations import Operation, Result
 from focusa_wrap.store.home import project_of, working_folder
 from focusa_wrap.surfaces.api import errors, routes
+from focusa_wrap.terminal import process
 
 CONNECT_SECONDS, QUIET_SECONDS = 5, 40
 
@@ -40,7 +41,8 @@ class Remote:
             raise Unauthorized(
                 "set FOCUSA_API_TOKEN; `focusa token create` on the server makes one"
             )
-        near = quote(os.fsencode(project_of(working_folder())))
+        self._project = project_of(working_folder())
+        near = quote(os.fsencode(self._project))
         self._headers = {"Authorization": f"Bearer {token}", routes.NEAR: near}
 
     def close(self) -> None:
@@ -84,12 +86,19 @@ class Remote:
         command = {"command_type": routes.command_type(op), **self._where(thread)}
         if not (argument := routes.uploaded(op)):
             body = json.dumps(command | {"payload": given}).encode()
-            return dict(self._json(routes.SUBMIT, {}, body)["result"])
+            return self._done(self._json(routes.SUBMIT, {}, body))
         path = given.pop(argument)
         name = "standard input" if path == "-" else os.path.basename(path)
         with _opened(path) as file:
             query = command | {"name": name, "payload": json.dumps(given)}
-            return dict(self._json(routes.UPLOAD, query, file)["result"])
+            return self._done(self._json(routes.UPLOAD, query, file))
+
+    def _done(self, answer: Result) -> Result:
+        """On the server's own machine, one would take the project to be that of one's folder."""
+        root = answer["root"]
+        if root != self._project and os.path.isdir(root) and not self._where(""):
+            process.say(secrets.printable(f"this went to the server's project, {root}"))
+        return dict(answer["result"])
 
     def _read(self, op: Operation, given: Result, thread: str) -> Result:
         if limit := inspect.signature(op.handler).parameters.get("limit"):

@@ -12,7 +12,7 @@ KINDS: dict[type[errors.FocusaError], tuple[int, str]] = {
     errors.Unauthorized: (401, "`focusa token create`, on the server, makes a token."),
     errors.Forbidden: (403, "`focusa token list`, on the server, shows what a token may do."),
     errors.Refused: (403, "No scope allows this."),
-    errors.NotFound: (404, "The list routes give the names and ids."),
+    errors.NotFound: (404, "/v1/openapi.json has the routes, and their lists have the ids."),
     errors.Conflict: (409, "Read the present state, and then try again."),
     errors.TooMany: (429, "Try again in a moment."),
     errors.FocusaError: (500, "`focusa doctor`, on the server, checks the store."),

@@ -23,9 +23,10 @@ _DONE = routes.an_object(
     {
         "command_id": {"type": "integer"},
         "status": {"type": "string", "enum": ["succeeded", "pending"]},
+        "root": _TEXT,
         "result": _RESULT,
     },
-    *("command_id", "status", "result"),
+    *("command_id", "status", "root", "result"),
 )
 
 

@@ -16,7 +16,7 @@ from aiohttp.typedefs import Handler
 from focusa_wrap.context.secrets import printable
 from focusa_wrap.core.errors import Forbidden, Invalid, NotFound, Refused, Unauthorized
 from focusa_wrap.engine import permissions
-from focusa_wrap.engine.operations import Operation, performing
+from focusa_wrap.engine.operations import Operation, Result, performing
 from focusa_wrap.engine.operations.tokens import redeem
 from focusa_wrap.proxy.listening import listen
 from focusa_wrap.store import blobs, database, runs, tokens
@@ -116,7 +116,9 @@ class Server:
                     access.refuse_ended(call.token)
                 return await handler(request)
         except web.HTTPNotFound:
-            return self._failure(call, NotFound(f"no route {request.path[:80]!r}"))
+            name = request.path.removeprefix("/v1/").replace("/", ".")
+            instead = f"; POST {routes.SUBMIT} with the type {name}" * (name in self._commands)
+            return self._failure(call, NotFound(f"no route {request.path[:80]!r}{instead}"))
         except web.HTTPException as refusal:
             response = self._failure(call, Invalid(refusal.text or refusal.reason))
             response.set_status(refusal.status)
@@ -160,7 +162,7 @@ class Server:
         return await self._streams.serve(request, after, call.project, thread_id, is_allowed)
 
     async def _submit(self, request: web.Request, call: Call) -> web.StreamResponse:
-        about = schemas.checked(from_json(await request.read()), _ENVELOPE)
+        about = await _body(request, _ENVELOPE)
         call.address(about)
         name, payload = about["command_type"], about.get("payload", {})
         if not (op := self._commands.get(name)):
@@ -170,7 +172,10 @@ class Server:
         # As a command, it needs a command's scope even where it would only read.
         as_a_write = {permissions.WRITES_WITH.get(op.name, ""): ""} if op.scope == "read" else {}
         call.permit(op, as_a_write, asking=request.path == routes.REQUEST)
-        given = schemas.checked(payload, routes.schema_of(op))
+        try:
+            given = schemas.checked(payload, routes.schema_of(op))
+        except Invalid as error:
+            raise Invalid(f"in the payload, {error}") from None
         return web.json_response(await call.command(op, given, about))
 
     async def _upload(self, request: web.Request, call: Call) -> web.StreamResponse:
@@ -203,6 +208,15 @@ class Server:
         return web.json_response(page)
 
 
+async def _body(request: web.Request, schema: schemas.Schema) -> Result:
+    """The thread and the project can be in the query too, as they are for a read."""
+    given = schemas.checked(from_json(await request.read()), schema)
+    for name, value in from_query(request.query.items(), routes.an_object(routes.WHERE)).items():
+        if given.setdefault(name, value) != value:
+            raise Invalid(f"the query and the body differ on {name}")
+    return given
+
+
 async def _get(
     op: Operation, schema: schemas.Schema, request: web.Request, call: Call
 ) -> web.StreamResponse:
@@ -214,7 +228,7 @@ async def _get(
 
 async def _post(op: Operation, request: web.Request, call: Call) -> web.StreamResponse:
     call.permit(op, {})
-    given = schemas.checked(from_json(await request.read()), routes.addressed(routes.schema_of(op)))
+    given = await _body(request, routes.addressed(routes.schema_of(op)))
     call.address(given)
     if op.scope == "read":
         return web.json_response(text=await call.read(op, given))

@@ -135,7 +135,7 @@ def complete(
     "read",
     Param("input", "option", "The user's new words, which go last."),
     Param("session_id", "option", "For this session's thread, as it may see it."),
-    Param("budget", "number", "For the block, in characters."),
+    Param("budget", "number", "For the block: from 2000 to 9500 characters."),
     Param("format", "option", "A string by default.", ("string", "messages")),
 )
 def assemble(

@@ -12,7 +12,7 @@ from textual.theme import Theme
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from focusa_wrap.core.errors import FocusaError, Invalid, describe
+from focusa_wrap.core.errors import FocusaError, Invalid, NotFound, Unauthorized, describe
 from focusa_wrap.engine.operations import Result
 from focusa_wrap.surfaces import following, sources, text
 from focusa_wrap.surfaces.tui import bars, screens
@@ -48,7 +48,7 @@ class Focusa(App[None]):
         Binding("q,ctrl+c", "quit"),
         Binding("right", "rows"),
         Binding("left,escape", "leave"),
-        Binding("slash", "search"),
+        Binding("slash", "search", priority=True),  # or keys typed right after it are commands
         Binding("d", "diff"),
         Binding("y", "copy"),
         Binding("t", "threads"),
@@ -127,7 +127,10 @@ class Focusa(App[None]):
 
         try:
             self._status, page = await self._read(self._shown_thread, load)
+        except NotFound:
+            self._status, page = {}, Page(["That thread is gone. `t` chooses another."])
         except FocusaError as error:
+            self._trouble = self._trouble or describe(error) * isinstance(error, Unauthorized)
             page = self._page if self._trouble else Page([describe(error)])
         if view is self.view:
             self._page = page if page != Page() else Page(["Nothing yet.", "", view.filled_by])
@@ -171,8 +174,10 @@ class Focusa(App[None]):
 
     def _preview(self) -> None:
         row = self.row
-        self._parts["preview"].display = bool(row)
-        self._parts["preview"].update(plain(" ".join(row.text[:1000].split()) if row else ""))
+        text = " ".join(row.text[:1000].split()) if row else ""
+        shown = self._list.get_option_at_index(self._list.highlighted or 0).prompt if row else ""
+        is_cut = text not in " ".join(str(shown).split())
+        self._parts["preview"].update(plain(text * is_cut))
 
     def _show(self, view: View) -> None:
         self.view, self._limit, self._page = view, PAGE, Page(["…"])
@@ -228,7 +233,12 @@ class Focusa(App[None]):
 
     def action_search(self) -> None:
         self._search.display = True
-        self._search.focus()
+        self.screen.set_focus(self._search)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "search" or (
+            len(self.screen_stack) == 1 and self.focused is not self._search
+        )
 
     def action_diff(self) -> None:
         own = self.row.diff if self.row and self._list.has_focus else None

@@ -133,7 +133,9 @@ def gate(read: Read, limit: int) -> Page:
     ]
     surfaced = sum(each["state"] == "surfaced" for each in found)
     threshold = read("gate policy")["threshold"]
-    summary = f"{surfaced} of {counted(len(found), 'candidate')} surfaced; that takes {threshold}."
+    summary = (
+        f"{surfaced} of {counted(len(found), 'candidate')} at a pressure of {threshold} or more."
+    )
     return Page([summary], rows) if rows else Page()
 
 

@@ -53,11 +53,13 @@ export function drawClouds(frames, { slots }) {
     ...entries("failures", "Failing"),
     ...entries("recent_results", "Result"),
   ];
-  const clouds = [
-    ...frames.filter((f) => f.status === "paused").toReversed().map((f) => ["Paused", f.title]),
-    ...held.filter((e) => e.pinned).map((e) => [`Pinned ${e.kind.toLowerCase()}`, e.text]),
-    ...held.filter((e) => !e.pinned).map((e) => [e.kind, e.text]),
-  ];
+  const paused = frames.filter((f) => f.status === "paused").map((f) => ["Paused", f.title]);
+  const nearest = paused.reverse().splice(0, MOST_CLOUDS / 2);
+  const pins = held.filter((e) => e.pinned).map((e) => [`Pinned ${e.kind.toLowerCase()}`, e.text]);
+  const others = held.filter((e) => !e.pinned).map((e) => [e.kind, e.text]);
+  const clouds = [...nearest, ...pins, ...paused, ...others];
+  const more = clouds.length - MOST_CLOUDS;
+  byId("more").textContent = more > 0 ? `and ${more} more in the background` : "";
   draw(byId("clouds"), clouds.slice(0, MOST_CLOUDS), (shown) =>
     shown.map(([kind, text]) => {
       const cloud = make("li", "", make("p", "label", kind), make("p", "thought", text));

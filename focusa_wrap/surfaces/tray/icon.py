@@ -1,41 +1,18 @@
-"""The tray icon: an outline when idle, filled in focus, a pulse for candidates, a dark ring."""
-
 import contextlib
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from focusa_wrap.context.excerpts import one_line
 from focusa_wrap.context.secrets import printable
 from focusa_wrap.core.errors import FocusaError, Invalid, describe
 from focusa_wrap.engine import operations
 from focusa_wrap.surfaces import following, sources
+from focusa_wrap.surfaces.api.client import Unreachable
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-NAVY, DARK, LIGHT = (111, 139, 189), (38, 42, 51), (232, 232, 228)
-SIZE, DRAWN = 64, 256  # it is drawn large and scaled down, for smooth edges
 REFRESH_SECONDS, PULSE_SECONDS = 5, 1.2
-
-
-def picture(state: str, swollen: bool = False) -> "Image":
-    from PIL import Image, ImageDraw
-
-    image = Image.new("RGBA", (DRAWN, DRAWN), (*NAVY, 0))
-    draw, middle = ImageDraw.Draw(image), (DRAWN / 2, DRAWN / 2)
-    if state == "candidates":
-        draw.circle(middle, 124 if swollen else 104, fill=(*NAVY, 70 if swollen else 120))
-        draw.circle(middle, 64, fill=NAVY)
-    elif state == "error":  # with a light edge, or a dark bar would hide it
-        draw.circle(middle, 104, outline=LIGHT, width=64)
-        draw.circle(middle, 96, outline=DARK, width=48)
-    else:
-        draw.circle(middle, 88, fill=NAVY if state == "focused" else None, outline=NAVY, width=18)
-    return image.resize((SIZE, SIZE), Image.Resampling.LANCZOS)
 
 
 def keep_up(thread: str, shown: Callable[[str, str], None], ended: threading.Event) -> None:
@@ -60,11 +37,13 @@ def keep_up(thread: str, shown: Callable[[str, str], None], ended: threading.Eve
 def show(thread: str) -> None:
     try:
         import pystray
+
+        from focusa_wrap.surfaces.tray.pictures import picture
     except ModuleNotFoundError:
         raise Invalid("the tray is an extra: install Focusa as `.[tray]`") from None
     except Exception as error:  # each of its backends fails in a way of its own
         raise Invalid(f"there is no desktop to show an icon on ({describe(error)})") from None
-    with contextlib.closing(sources.opened()) as source:
+    with contextlib.closing(sources.opened()) as source, contextlib.suppress(Unreachable):
         source.perform(operations.named("status"), {}, thread)
     pages: list[subprocess.Popen[bytes]] = []
     ended, drawn = threading.Event(), ("", False)
@@ -87,9 +66,7 @@ def show(thread: str) -> None:
         wanted = (state, state == "candidates" and not drawn[1])
         if wanted != drawn:
             icon.icon, drawn = picture(*wanted), wanted
-        # X11 takes a title in Latin-1 only.
-        icon.title = line if icon.HAS_MENU else line.encode("latin-1", "replace").decode("latin-1")
-        icon.visible = True
+        icon.title, icon.visible = line, True
 
     def stop(*_: object) -> None:
         ended.set()
@@ -99,7 +76,10 @@ def show(thread: str) -> None:
         pystray.MenuItem("Open Focusa", open_page, default=True),
         pystray.MenuItem("Quit", lambda: stop()),
     )
-    icon = pystray.Icon("focusa", picture("idle"), "Focusa", pystray.Menu(*menu))
+    kind = pystray.Icon
+    if kind.__module__.endswith("_xorg"):
+        from focusa_wrap.surfaces.tray.x11 import Icon as kind
+    icon = kind("focusa", picture("idle"), "Focusa", pystray.Menu(*menu))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, stop)
     try:

@@ -1,0 +1,1 @@
+"""The icon in the tray or the menu bar."""
