@@ -72,6 +72,17 @@ class Lines:
         return None
 
 
+def start_of_last(lines: int, path: str, end: int, most_bytes: int) -> int:
+    """Roughly: within a stretch of so many lines before `end`."""
+    start = end
+    if start and os.path.isfile(path):
+        with open(path, "rb") as file:
+            while lines > 0 and start > max(0, end - most_bytes):
+                size = min(start, STRETCH // 4)
+                lines -= os.pread(file.fileno(), size, start := start - size).count(b"\n")
+    return start
+
+
 def _whole_document(file: BinaryIO) -> Row | None:
     """Older versions of Gemini CLI wrote one indented object instead of lines."""
     if file.readline(9).removeprefix(codecs.BOM_UTF8).strip() != b"{":

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any, Self, TypeVar
 
 from focusa_wrap.context import happenings as ha
-from focusa_wrap.harness.jsonl import Lines, Row
+from focusa_wrap.harness.jsonl import Lines, Row, start_of_last
 from focusa_wrap.harness.vetting import LARGEST_NUMBER, MALFORMED, vetted
 
-LOOK_BACK = 16 * 2**20  # bytes read again on resume, to know where a rewind can lead
+LOOK_BACK = 16 * 2**20  # bytes read again on resume at most, to know where a rewind can lead
 REMEMBERED_ROWS = 8000
 REMEMBERED_PROMPTS = 1000
 REMEMBERED_CALLS = 200
@@ -25,7 +25,7 @@ class Transcript:
     """On its own, it stands for a harness that writes none."""
 
     def __init__(self, path: str, offset: int = 0) -> None:
-        self._lines = Lines(path, max(0, offset - LOOK_BACK))
+        self._lines = Lines(path, start_of_last(REMEMBERED_ROWS, path, offset, LOOK_BACK))
         self._known_until = offset
         self.skipped = self._lines.skipped
         self.session = self.cwd = ""

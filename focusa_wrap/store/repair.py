@@ -8,12 +8,11 @@ import sqlite3
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from focusa_wrap.core import decrees, memory
+from focusa_wrap.core import decrees, memory, mending
 from focusa_wrap.core import events as ev
 from focusa_wrap.core.codec import decode, encode, to_json
 from focusa_wrap.core.errors import FocusaError, StoreUnusable
-from focusa_wrap.core.reducer import reduce
-from focusa_wrap.core.state import EMPTY, Thread
+from focusa_wrap.core.state import EMPTY
 from focusa_wrap.store import blobs, database, replacing
 from focusa_wrap.store.home import home
 from focusa_wrap.store.log import Store
@@ -145,7 +144,7 @@ def _replay(store: Store, thread_id: str, rows: Iterator[Row], project: str) -> 
     for event_id, _, _, at, session, kind, body in rows:
         with contextlib.suppress(FocusaError, *UNSOUND):
             record = ev.Record(decode(ev.BY_NAME[kind], json.loads(body)), at, session)
-            steps = _steps(thread_id, thread, record, project)
+            steps = mending.steps(thread_id, thread, record, project)
             for (event, _, said_in), after in steps:
                 row = (event_id if event is record.event else None, thread_id, after.version, at)
                 store.db.execute(
@@ -156,31 +155,6 @@ def _replay(store: Store, thread_id: str, rows: Iterator[Row], project: str) -> 
                 thread = after
             kept += 1
     return kept
-
-
-def _steps(
-    thread_id: str, thread: Thread, record: ev.Record, project: str
-) -> list[tuple[ev.Record, Thread]]:
-    """The event, after stand-ins for the lost ones that it builds on."""
-    event, before = record.event, list[ev.Event]()
-    if not (thread.version or isinstance(event, ev.ThreadStarted)):
-        before.append(ev.ThreadStarted(thread_id, project))
-    if isinstance(event, ev.EntryAdded | ev.FrameRenamed | ev.FrameCompleted | ev.FrameSuspended):
-        frame = thread.frames.get(event.frame)
-        if not frame:
-            task = f"fx-{thread_id}.{event.frame[1:]}"
-            before.append(ev.FramePushed(event.frame, "Recovered work", task))
-        elif frame.status == "completed" or (
-            frame.id != thread.active and isinstance(event, ev.FrameCompleted | ev.FrameSuspended)
-        ):
-            before.append(ev.FrameResumed(frame.id))
-    if isinstance(event, ev.EntryAdded) and event.frame in thread.frames:
-        # A twin under another id was dropped, and would take this one's place for good.
-        held = thread.frames[event.frame].slots[event.entry.slot]
-        twins = (old.id for old in held if old.key == event.entry.key and old.id != event.entry.id)
-        before += [ev.EntryDropped(twin, "replaced") for twin in twins]
-    records = [*(ev.Record(each, record.at) for each in before), record]
-    return [(each, thread := reduce(thread, each)) for each in records]
 
 
 def _other_logs(store: Store) -> None:

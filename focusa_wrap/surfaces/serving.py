@@ -14,7 +14,7 @@ import click
 from focusa_wrap.core.errors import Invalid
 from focusa_wrap.core.state import PROXY
 from focusa_wrap.engine import operations
-from focusa_wrap.store import runs, tokens
+from focusa_wrap.store import runs
 from focusa_wrap.store.home import project_of, working_folder, write_file
 from focusa_wrap.store.log import Store
 from focusa_wrap.surfaces import sources
@@ -90,21 +90,17 @@ def serve(
     def ready(address: str) -> None:
         project = project_of(working_folder())
         shown = address if host == BIND[0] else f"{address} (bound to {host}, without TLS)"
-        lines = [f"Listening on {shown}, for {project}.", "`focusa ui` opens the page."]
-        with contextlib.closing(Store()) as store:
-            lines[-1] += " A client needs a token: `focusa token create`." * (
-                not tokens.every(store)
-            )
+        lines = [f"Listening on {shown}, for {project}."]
+        lines += ["`focusa ui` opens the page, and `focusa token create` lets a client in."]
         click.echo(json.dumps({"url": address, "root": project}) if as_json else "\n".join(lines))
 
     _run(host, port, names, ready)
 
 
 def _is_taken(host: str, port: int) -> bool:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
+        socket.create_server((host, port), family=family).close()
     except OSError:
         return True
     return False

@@ -41,8 +41,8 @@ def tui(thread: str) -> None:
         source.perform(operations.named("frame list"), {}, thread)
     from focusa_wrap.surfaces.tui.app import Focusa
 
-    Focusa(thread).run()
-    os._exit(0)  # without waiting for a read that is under way
+    (app := Focusa(thread)).run()
+    os._exit(app.return_code or 0)  # without waiting for a read that is under way
 
 
 @click.command()

@@ -1,8 +1,10 @@
 """Every command, route and hook on a store that is nearly empty, and on two large ones."""
 
+import itertools
 import os
 import statistics
 import sys
+import time
 from contextlib import ExitStack, closing
 from unittest import mock
 
@@ -13,6 +15,7 @@ from tests.bench import api
 from tests.bench.retention import row
 from tests.bench.speed import fill, medians, runner
 from tests.rig.server import Server
+from tests.rig.session import Recorder
 from tests.rig.wrapped import Wrapped, scratch, timed
 
 SIZES = (0, 100_000, 1_000_000)
@@ -22,7 +25,7 @@ context
 recall retry timeout
 state show
 state add note Bench
-frame push Bench
+frame push Bench --thread last
 frame pop --reason abandoned
 focus status
 gate list
@@ -56,7 +59,7 @@ def build(world, data, size):
     return log
 
 
-def growth(world, log):
+def growth(world):
     stored = sum(path.stat().st_size for path in world.store.glob("*.db*"))
     events = world.json("verify")["events"]
     row(
@@ -98,11 +101,20 @@ def other_reads(world):
 
 def hooks(worlds, logs):
     with ExitStack() as stack:
-        starts = [[] for _ in worlds]
-        for _ in range(7):
-            for world, log, took in zip(worlds, logs, starts, strict=True):
-                took.append(timed(lambda w=world, t=log: Wrapped(w, t).close()))
-        compare("a wrap that resumes, to its end", [statistics.median(s) for s in starts], "1.2x")
+        starts = {"new": [[] for _ in worlds], "long": [[] for _ in worlds]}
+        for number, (kind, times), n in itertools.product(
+            range(7), starts.items(), range(len(worlds))
+        ):
+            new = Recorder(worlds[n].tmp / f"new{number}.jsonl", worlds[n].project)
+            began = time.perf_counter()
+            with closing(Wrapped(worlds[n], *(new, "startup") if kind == "new" else (logs[n],))):
+                times[n].append((time.perf_counter() - began) * 1000)
+        for kind, times in starts.items():
+            compare(
+                f"a wrap of a {kind} session, to its first hook's answer",
+                [*map(statistics.median, times)],
+                "1.2x",
+            )
         wraps = [
             stack.enter_context(closing(Wrapped(*each))) for each in zip(worlds, logs, strict=True)
         ]
@@ -135,11 +147,12 @@ def scale(data):
         floor = medians({0: runner(worlds[0], sys.executable, "-c", "pass")}, 9)[0]
         row("python -c pass", f"{floor:.0f} ms")
         commands(worlds, DAILY.splitlines(), 15, "1.2x")
+        assert worlds[-1].json("events")["total"] > SIZES[-1] / 2  # still the long thread
         commands(worlds, list(other_reads(worlds[0])), 1)
         hooks(worlds, logs)
         served(worlds)
-        for world, log in zip(worlds[1:], logs[1:], strict=True):
-            row("  verify", f"{timed(lambda w=world, t=log: growth(w, t)) / 1000:.0f} s")
+        for world in worlds[1:]:
+            row("  verify", f"{timed(lambda w=world: growth(w)) / 1000:.0f} s")
 
 
 PARTS = {"scale": scale}

@@ -19,7 +19,8 @@ def list_candidates(caller: Caller, all: bool = False) -> Result:
     found = [shapes.of_candidate(thread, each, time.time()) for each in thread.candidates]
     found.sort(key=lambda each: (each["state"] != "surfaced", -each["pressure"], -each["at"]))
     shown = [each for each in found if all or each["state"] == "surfaced"]
-    return {"thread": thread_id or None, "candidates": shown, "hidden": len(found) - len(shown)}
+    about = {"hidden": len(found) - len(shown), "threshold": gate.THRESHOLD}
+    return {"thread": thread_id or None, "candidates": shown, **about}
 
 
 @operation("gate explain", "read", Param("id", "optional"))

@@ -79,7 +79,7 @@ class Denials:
         counted, self._counted = self._counted, Counter()
         try:
             if counted:
-                await self._desk.slowly(write)
+                await self._desk.do(write)
         except FocusaError:
             self._counted += counted
             raise

@@ -14,8 +14,9 @@ from focusa_wrap.store.log import Store
 from focusa_wrap.store.tokens import Token
 from focusa_wrap.surfaces import schemas
 from focusa_wrap.surfaces.api import access, apart, auditing, routes
-from focusa_wrap.surfaces.api.desk import Desk
+from focusa_wrap.surfaces.api.desk import Desk, Lane
 
+_OF_THE_STATE = ("status", "context", "frame list", "gate list", "gate scores", "events")
 _SLOW = ("verify", "recall", "rehydrate", "artifact show")
 LONGEST_QUICK_PAGE = 1000
 _FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
@@ -98,7 +99,8 @@ class Call:
         def job(store: Store) -> str:
             return json.dumps(perform(op, self.caller(store)._replace(in_hook=not slow), given))
 
-        return await (self.desk.slowly if slow else self.desk.quickly)(job)
+        lane: Lane = "slow" if slow else "state" if op.name in _OF_THE_STATE else "folds"
+        return await self.desk.do(job, lane)
 
     async def command(self, op: Operation, given: Result, about: Result) -> Result:
         if (
@@ -118,7 +120,7 @@ class Call:
             reason = about.get("reason", "")
             return auditing.carry_out(op, caller, given, self.bearer, reason, self.details)
 
-        return await self.desk.slowly(job)
+        return await self.desk.do(job)
 
     def _speaking_for(self, caller: Caller, session_id: str) -> Caller:
         if not session_id:

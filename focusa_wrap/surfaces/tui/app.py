@@ -63,7 +63,7 @@ class Focusa(App[None]):
         self._shown_thread, self._limit, self._page = thread, PAGE, Page()
         self._status: Result = {}
         self._evidence, self._trouble = list[str](), ""
-        self._read, self._stale = Reader(), asyncio.Event()
+        self._read, self._stale, self._unweighed = Reader(), asyncio.Event(), asyncio.Event()
         self._drawn: object = None
         self._menu = OptionList(*(view.name for view in VIEWS), id="views")
         self._list = OptionList(id="rows")
@@ -91,6 +91,7 @@ class Focusa(App[None]):
     def on_changed(self, message: Changed) -> None:
         self._trouble = message.trouble
         self._stale.set()
+        self._unweighed.set()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._draw)
@@ -114,6 +115,8 @@ class Focusa(App[None]):
             self._evidence = await read(self._shown_thread, bars.evidence)
             self._draw()
             await asyncio.sleep(REFRESH_SECONDS)
+            await self._unweighed.wait()
+            self._unweighed.clear()
 
     async def _load(self) -> None:
         view, limit = self.view, max(self._limit, SEARCHED * bool(self._search.value))
@@ -259,3 +262,4 @@ class Focusa(App[None]):
             if chosen := await self.push_screen_wait(screens.Threads(listed["threads"])):
                 self._shown_thread = "" if chosen == "last" else chosen
                 self._show(self.view)
+                self._unweighed.set()

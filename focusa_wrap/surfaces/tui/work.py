@@ -2,6 +2,7 @@
 
 import json
 import time
+from operator import itemgetter
 
 from focusa_wrap.surfaces.text.history import size
 from focusa_wrap.surfaces.tui.rows import Page, Read, Row, Tone, counted, section
@@ -120,7 +121,7 @@ def references(read: Read, limit: int) -> Page:
 
 
 def gate(read: Read, limit: int) -> Page:
-    found = read("gate scores")["candidates"]
+    found, threshold = itemgetter("candidates", "threshold")(read("gate scores"))
     rows = [
         Row(
             each["id"],
@@ -132,7 +133,6 @@ def gate(read: Read, limit: int) -> Page:
         for each in found
     ]
     surfaced = sum(each["state"] == "surfaced" for each in found)
-    threshold = read("gate policy")["threshold"]
     summary = (
         f"{surfaced} of {counted(len(found), 'candidate')} at a pressure of {threshold} or more."
     )

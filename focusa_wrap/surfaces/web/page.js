@@ -6,11 +6,10 @@ import { drawTimeline } from "./timeline.js";
 const REFRESH_MS = 10_000; // pressure decays, and sessions die, without any event
 const RETRY_MS = 1000;
 const MOST_CANDIDATES = 6;
-const THRESHOLD = 2.2;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 let shown = null; // the thread's id
 
-function drawGate(candidates) {
+function drawGate({ candidates, threshold }) {
   const open = candidates.filter(({ state }) => state === "surfaced" || state === "latent");
   const settled = candidates.length - open.length;
   const button = (word, type, id) => {
@@ -21,7 +20,7 @@ function drawGate(candidates) {
   draw(byId("gate"), [open.slice(0, MOST_CANDIDATES), settled], ([listed]) => {
     const items = listed.map(({ id, label, pressure, pinned }) => {
       const words = make("p", "thought", label);
-      words.style.opacity = 0.45 + 0.55 * Math.min(1, pressure / THRESHOLD);
+      words.style.opacity = 0.45 + 0.55 * Math.min(1, pressure / threshold);
       words.title = `${label} (pressure ${pressure})`;
       const pin = pinned ? button("Unpin", "gate.unpin", id) : button("Pin", "gate.pin", id);
       return make("li", "candidate", words, pin, button("Suppress", "gate.suppress", id));
@@ -96,14 +95,14 @@ const refresh = coalesced(async () => {
   byId("link").textContent = status.sessions.some(({ live }) => live) ? "Session live" : "";
   drawMark(status.icon);
   drawBubble(status);
-  const [{ frames }, state, { candidates }, { signals }] = await Promise.all([
+  const [{ frames }, state, gate, { signals }] = await Promise.all([
     read("frame/list", { thread }),
     read("state/show", { thread }),
     read("gate/scores", { thread }),
     read("intuition/signals", { thread, limit: 3 }),
   ]);
   drawClouds(frames, state);
-  drawGate(candidates);
+  drawGate(gate);
   drawSignals(signals);
   refreshRest();
 }, 30);
