@@ -15,8 +15,16 @@ from tests.rig.chat import Chat
 from tests.rig.model import say, shell
 from tests.rig.processes import descendants, engine_under
 from tests.rig.provider import plain
+from tests.rig.waiting import until
 
 every_harness = pytest.mark.parametrize("harness", ["claude", "codex", "gemini"])
+
+
+def settled(world, harness="claude"):
+    """Until an MCP server has answered, Claude Code offers the model other tools."""
+    chat = Chat(world, harness=harness)
+    until(lambda: harness != "claude" or any(world.store.glob("runs/*/tools")))
+    return chat
 
 
 @every_harness
@@ -59,7 +67,7 @@ def test_the_first_request_grows_only_by_our_tools(real, harness):
 
 @every_harness
 def test_each_request_begins_with_the_one_before_through_changes_of_rule(real, harness):
-    chat = Chat(real, harness=harness)
+    chat = settled(real, harness=harness)
     chat.ask("Never use floats.", shell("echo one"))
     real.focusa("state", "add", "rule", "amounts in cents")
     chat.ask("Go on.", shell("echo two"))
@@ -70,7 +78,8 @@ def test_each_request_begins_with_the_one_before_through_changes_of_rule(real, h
     for before, after in itertools.pairwise(plain(r.body) for r in real.model.seen()):
         (history,) = {"messages", "input", "contents"} & before.keys()
         assert after[history][: len(before[history])] == before[history]
-        assert all(after.get(k) == before.get(k) for k in ("system", "systemInstruction", "tools"))
+        for part in ("system", "systemInstruction", "tools"):
+            assert after.get(part) == before.get(part)
 
 
 @pytest.fixture

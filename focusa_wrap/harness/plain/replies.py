@@ -24,13 +24,15 @@ def reply_in(output: str, asked: str, columns: int, ends: str) -> str:
 
 
 def _end_of_echo(lines: list[str], asked: str, prompt: str) -> int:
-    """A terminal shows the message too: wrapped, redrawn, or only what was typed last of it."""
-    echo, seen, end = "".join(asked.split()), "", 0
+    """A terminal shows the message too: its last keys up to Enter, and perhaps all of it anew."""
+    echo, seen, end = "".join(asked.split()), "", 1
     for number, line in enumerate(lines, 1):
         seen += "".join(line.split())
-        late_keys = number == 1 and echo.endswith(seen)
-        whole = seen.endswith(echo[-20:]) and (re.match(prompt, line) or CLOSES in seen)
-        if line.strip() and (late_keys or whole):
+        if (
+            line.strip()
+            and seen.endswith(echo[-20:])
+            and (re.match(prompt, line) or CLOSES in seen)
+        ):
             end = number
     return end
 
