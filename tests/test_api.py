@@ -229,6 +229,7 @@ def test_schemathesis_finds_no_fault(world, server):
     document.write_text(json.dumps(server.read("openapi.json")))
     assert json.loads(world.focusa("serve", "--openapi")) == json.loads(document.read_text())
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    checks += ",content_type_conformance"
     command = ["schemathesis", "run", document, "--url", server.url, "--checks", checks]
     command += ["--header", f"Authorization: Bearer {server.owner}"]
     command += ["--exclude-path-regex", "stream", "--phases", "fuzzing", "--seed", "1"]

@@ -23,6 +23,7 @@ from focusa_wrap.surfaces.api.streams import Streams
 from focusa_wrap.terminal import process
 
 LARGEST_BODY = 8 * 2**20
+LONGEST_ADDRESS = 2**18
 STOP_SECONDS = 5
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
@@ -52,7 +53,11 @@ class Server:
         # It would print a traceback for each malformed request.
         logging.getLogger("aiohttp.server").disabled = True
         runner = web.AppRunner(
-            app, access_log=None, handler_cancellation=True, shutdown_timeout=STOP_SECONDS
+            app,
+            access_log=None,
+            handler_cancellation=True,
+            shutdown_timeout=STOP_SECONDS,
+            max_line_size=LONGEST_ADDRESS,
         )
         await listen(runner, host, port, ready)
 
