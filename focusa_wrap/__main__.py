@@ -1,4 +1,5 @@
 import gc
+import os
 import sys
 
 # Imports and folds make many objects and next to no garbage, so looking for it often is wasted.
@@ -16,7 +17,7 @@ def main() -> None:
         from focusa_wrap.surfaces.mcp.server import serve
 
         serve()
-        return
+        os._exit(0)  # the harness waits for that too
     from focusa_wrap.surfaces.cli import run
 
     run()

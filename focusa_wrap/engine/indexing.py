@@ -1,11 +1,14 @@
 """Keeps the search index up to date in the engine's quiet moments."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from focusa_wrap.core.errors import StoreUnusable
 from focusa_wrap.store import database
-from focusa_wrap.store.index import Index
 from focusa_wrap.store.log import Store
+
+if TYPE_CHECKING:
+    from focusa_wrap.store.index import Index
 
 STEP = 16_000  # bytes: a hook that arrives meanwhile waits a few milliseconds
 
@@ -16,6 +19,8 @@ class Indexer:
 
     def step(self, store: Store, threads: Iterable[str]) -> bool:
         """Gives whether there was anything to do. What fails here is left to the next search."""
+        from focusa_wrap.store.index import Index  # the first hook must not wait for it
+
         try:
             with database.explained():
                 for thread_id in threads:
