@@ -238,3 +238,10 @@ def test_schemathesis_finds_no_fault(world, server):
     done = subprocess.run(command, env=world.env, cwd=world.tmp, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:]
     assert server.read("commands/list")["commands"]
+
+
+def test_a_copy_of_an_agents_task_is_still_marked_as_the_agents(world, server):
+    server.post("commands/request", command_type="frame.push", payload={"title": "Tidy up"})
+    world.focusa("proposal", "accept", "p1")
+    context = server.post("turn/start", session_id="s", prompt="Hello.").body["context"]
+    assert "Tidy up (the agent proposed this task)" in context

@@ -1,6 +1,7 @@
 """The installed command."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -147,3 +148,10 @@ def test_a_rule_is_listed_edited_and_dropped_with_one_command_each(world):
     assert world.texts("constraints") == ["no doubles"]
     world.focusa("state", "drop", "c1")
     assert world.texts("constraints") == []
+
+
+def test_help_begins_with_the_daily_commands_and_lists_every_domain(world):
+    listed = re.findall(r"(?m)^  (\w[\w-]*)  ", world.focusa("--help"))
+    assert listed[:3] == ["wrap", "status", "context"]
+    domains = "state lineage references gate intuition constitution autonomy metrics cache"
+    assert {*f"{domains} contribute export agents events commands".split()} <= {*listed}

@@ -244,3 +244,17 @@ def test_a_bad_setting_is_named_and_the_default_holds(content, cause):
     settings, problem = configure(content)
     assert settings == config.Config()
     assert cause in problem
+
+
+def test_a_saved_fold_spares_the_replay_and_a_foreign_one_runs_nothing(project):
+    with closing(Session(project)) as session:
+        for number in range(80):
+            session.turn(f"Request {number}.")
+    nodes = perform(project, "lineage")["nodes"]
+    tamper("UPDATE events SET kind = 'Hidden' || kind WHERE version < 200")
+    assert perform(project, "lineage")["nodes"] == nodes
+    tamper("UPDATE events SET kind = substr(kind, 7) WHERE version < 200")
+    calls_mkdir = f"cos\nmkdir\n(V{project}/made\ntR.".encode()
+    tamper(f"UPDATE folds SET state = x'{calls_mkdir.hex()}'")
+    assert perform(project, "lineage")["nodes"] == nodes
+    assert not (project / "made").exists()

@@ -18,7 +18,7 @@ from focusa_wrap.harness.gemini import transcript as gemini
 from focusa_wrap.harness.jsonl import Lines
 from focusa_wrap.harness.transcript import Transcript
 from focusa_wrap.harness.vetting import encodable, vetted
-from focusa_wrap.store.home import project_of
+from focusa_wrap.store.home import project_of, regular_file
 
 COPY_SECONDS = 3600
 MOST_CAUSES = 10  # of skipped lines, in the message
@@ -57,10 +57,7 @@ def _stretches(
 @operation("import", "owner", Param("transcript", path="read"))
 def import_transcript(caller: Caller, transcript: str) -> Result:
     """Adopt a Claude Code, Codex, Gemini CLI or Pi transcript as the current thread."""
-    if not os.path.isfile(transcript):
-        what = "is not a regular file" if os.path.exists(transcript) else "does not exist"
-        raise Invalid(f"{transcript} {what}")
-    path = os.path.abspath(transcript)
+    path = regular_file(transcript)
     store, policy, harness = caller.store, policy_of(caller.config), _harness_of(path)
     reader, skips = _READERS[harness](path), Counter[str]()
     thread_id = session_id = ""

@@ -38,6 +38,14 @@ def write_file(path: str, content: bytes | Iterable[bytes], *, durable: bool = F
         raise
 
 
+def regular_file(given: str) -> str:
+    """The path of a file that the user named."""
+    if not os.path.isfile(path := os.path.expanduser(given)):
+        what = "is not a regular file" if os.path.exists(path) else "does not exist"
+        raise Invalid(f"{given} {what}")
+    return os.path.abspath(path)
+
+
 def working_folder() -> str:
     try:
         return os.getcwd()

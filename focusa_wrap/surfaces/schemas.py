@@ -3,6 +3,7 @@
 from typing import Any
 
 from focusa_wrap.core.errors import Invalid
+from focusa_wrap.harness.vetting import encodable
 
 Schema = dict[str, Any]
 
@@ -43,4 +44,4 @@ def _value(name: str, value: Any, wanted: Schema) -> Any:
     if isinstance(value, list):
         return [_value(f"each of {name}", each, wanted["items"]) for each in value]
     # Neither SQLite nor a file's name can hold half a surrogate pair, or a NUL.
-    return value.encode(errors="replace").decode().replace("\0", "") if str in types else value
+    return encodable(value).replace("\0", "") if str in types else value

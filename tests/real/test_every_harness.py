@@ -422,3 +422,12 @@ def test_without_hooks_an_interactive_session_is_followed_as_it_goes(real, harne
     assert "hooks do not fire" in real.focusa("status")
     chat.quit()
     assert chat.pane.screen().count("hooks do not fire") == 1
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_what_is_shown_as_carried_is_what_the_model_got(real, harness):
+    real.model.will(shell("echo x > made.txt", tokens=FULL_WINDOW), say("Done."))
+    real.headless("Never use floats.", harness=harness)
+    shown = real.json("compact", "show")
+    assert (shown["sent"], shown["carried"]["constraints"]) == (True, ["Never use floats."])
+    assert shown["text"] in real.model.after_compactions()[0].text

@@ -12,6 +12,7 @@ from focusa_wrap.engine.operations import Caller, Param, Result, operation, perf
 from focusa_wrap.engine.operations.paging import PAGING, page
 from focusa_wrap.engine.operations.rehydrate import find
 from focusa_wrap.store import blobs, folds
+from focusa_wrap.store.home import regular_file
 from focusa_wrap.store.schema import ABOUT_ARTIFACTS
 
 KEPT_FOR = "30d"
@@ -97,11 +98,7 @@ def add(caller: Caller, file: str, label: str = "", kind: str = "", pin: bool = 
     from focusa_wrap.engine.outputs import copy
 
     piped = file == "-"
-    path = "/dev/stdin" if piped else os.path.expanduser(file)
-    if not piped and not os.path.isfile(path):
-        raise Invalid(
-            f"{file} {'is no regular file' if os.path.exists(path) else 'does not exist'}"
-        )
+    path = "/dev/stdin" if piped else regular_file(file)
     too_large = Invalid(f"an artifact has at most {blobs.LARGEST // 2**20} MB")
     if not piped and os.path.getsize(path) > blobs.LARGEST:
         raise too_large

@@ -14,7 +14,7 @@ from focusa_wrap.context import secrets
 from focusa_wrap.core.errors import FocusaError, Invalid, Unauthorized, describe
 from focusa_wrap.engine import permissions
 from focusa_wrap.engine.operations import Operation, Result
-from focusa_wrap.store.home import project_of, working_folder
+from focusa_wrap.store.home import project_of, regular_file, working_folder
 from focusa_wrap.surfaces.api import errors, routes
 from focusa_wrap.terminal import process
 
@@ -89,7 +89,7 @@ class Remote:
             return self._done(self._json(routes.SUBMIT, {}, body))
         path = given.pop(argument)
         name = "standard input" if path == "-" else os.path.basename(path)
-        with _opened(path) as file:
+        with open(sys.stdin.fileno() if path == "-" else regular_file(path), "rb") as file:
             query = command | {"name": name, "payload": json.dumps(given)}
             return self._done(self._json(routes.UPLOAD, query, file))
 
@@ -125,13 +125,3 @@ def _masked(value: Any) -> Any:
     for secret in secrets.in_environment(os.environ) if isinstance(value, str) else ():
         value = value.replace(secret, secrets.MASK)
     return value
-
-
-@contextmanager
-def _opened(path: str) -> Iterator[IO[bytes]]:
-    if path != "-" and not os.path.isfile(path := os.path.expanduser(path)):
-        raise Invalid(
-            f"{path} {'is no regular file' if os.path.exists(path) else 'does not exist'}"
-        )
-    with open(sys.stdin.fileno() if path == "-" else path, "rb") as file:
-        yield file
