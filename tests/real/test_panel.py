@@ -24,6 +24,7 @@ LINES = [f"line {number}" for number in range(40)]
 # What differs between any two runs.
 BY_CHANCE = re.compile(
     r"(✻ \w+ for|Worked for| *Tip:| Press Ctrl\+Z again|│.*\d(m?s|%)) .*|[0-9a-f]{8}-[0-9a-f-]{27}"
+    r"|^ +(Executing Hooks?\b.*? +)?(?=\? for shortcuts)"  # Gemini may be suspended in that moment
 )
 EDITOR = r"""#!/bin/sh
 printf '\033[?1049h\033[2J\033[Hsize %s\033[999;1Hlast row\033[2;1H' "$(stty size)"
