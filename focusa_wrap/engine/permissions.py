@@ -38,8 +38,12 @@ DEFAULTS: dict[Kind, tuple[str, ...]] = {
 WRITES_WITH = {"focus kb": "text"}
 
 
+def _is_made_a_write(op: Operation, given: Result) -> bool:
+    return WRITES_WITH.get(op.name, "") in given
+
+
 def writes(op: Operation, given: Result) -> bool:
-    return op.scope != "read" or WRITES_WITH.get(op.name, "") in given
+    return op.scope != "read" or _is_made_a_write(op, given)
 
 
 def any_of(op: Operation, given: Result, asking: bool = False) -> tuple[str, ...]:
@@ -58,7 +62,7 @@ def require(token: Token, *scopes: str) -> None:
 def check(token: Token, op: Operation, given: Result, asking: bool) -> None:
     """Policy comes first: it holds whatever the token's scopes say."""
     scopes = any_of(op, given, asking)
-    for_the_user = op.scope == "owner" or WRITES_WITH.get(op.name, "") in given
+    for_the_user = op.scope == "owner" or _is_made_a_write(op, given)
     if asking and for_the_user:
         raise Refused(f"`{op.name}` is for the user; an agent can neither do nor propose it")
     if token.kind == "integration" and writes(op, given):

@@ -14,7 +14,7 @@ from functools import partial
 
 from focusa_wrap.core.errors import Conflict, Invalid, StoreUnusable
 from focusa_wrap.store import config, database, replacing
-from focusa_wrap.store.home import home, make_folder, write_file
+from focusa_wrap.store.home import home, write_file
 from focusa_wrap.store.log import Store
 
 _SETTINGS = os.path.basename(config.path())
@@ -68,8 +68,7 @@ def _copy(aside: str, folder: str) -> None:
     if not os.path.isfile(os.path.join(aside, database.NAME)):
         raise Invalid(f"{aside} is no store that was set aside: it has no {database.NAME}")
     for name in (*glob.glob(f"{database.NAME}*", root_dir=aside), *replacing.blobs_in(aside)):
-        make_folder(os.path.dirname(os.path.join(folder, name)))
-        shutil.copy(os.path.join(aside, name), os.path.join(folder, name))
+        shutil.copy(os.path.join(aside, name), replacing.placed(folder, name))
 
 
 def _unpack(path: str, folder: str) -> None:

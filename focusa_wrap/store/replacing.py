@@ -43,7 +43,8 @@ def blobs_in(folder: str) -> list[str]:
     return glob.glob("blobs/??/*", root_dir=folder)
 
 
-def _placed(folder: str, name: str) -> str:
+def placed(folder: str, name: str) -> str:
+    """Its path in the folder, ready to be written to."""
     make_folder(os.path.dirname(path := os.path.join(folder, name)))
     return path
 
@@ -61,9 +62,9 @@ def swap(staged: str, unwanted_blobs: Iterable[str]) -> str:
         aside = aside or tempfile.mkdtemp(
             prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=make_folder(os.path.join(home(), SET_ASIDE))
         )
-        os.link(os.path.join(home(), name), _placed(aside, name))
+        os.link(os.path.join(home(), name), placed(aside, name))
     for name in blobs_in(staged):
-        os.replace(os.path.join(staged, name), _placed(home(), name))
+        os.replace(os.path.join(staged, name), placed(home(), name))
     _remove([*sides, *glob.glob(f"{os.path.basename(index.path())}*", root_dir=home())])
     os.replace(os.path.join(staged, database.NAME), database.path())
     _remove(unwanted_blobs)

@@ -10,6 +10,7 @@ import click
 from focusa_wrap.context.secrets import printable
 from focusa_wrap.core.errors import Invalid
 from focusa_wrap.engine import operations
+from focusa_wrap.engine.operations.performing import LARGEST_NUMBER
 from focusa_wrap.surfaces import sources, text
 from focusa_wrap.surfaces.extras import complete, json_flag
 
@@ -19,7 +20,9 @@ _no_json = click.option("--json", is_flag=True, hidden=True, expose_value=False)
 
 @click.command()
 @_thread
-@click.option("--after", type=click.IntRange(0, 10**12), help="Start after this id; 0 for all.")
+@click.option(
+    "--after", type=click.IntRange(0, LARGEST_NUMBER), help="Start after this id; 0 for all."
+)
 @json_flag
 def stream(thread: str, after: int | None, as_json: bool) -> None:
     """Print the project's events as they are written, until Ctrl-C."""

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 
+from focusa_wrap.core.decrees import Settled
 from focusa_wrap.core.errors import NotFound
 from focusa_wrap.engine import accounts, operations
 from focusa_wrap.engine.operations import Caller, Param, Result, governing, operation, performing
@@ -13,8 +14,8 @@ from focusa_wrap.governance.evidence import gathered
 _NAME = Param("name", "optional")
 
 
-def _level(caller: Caller, agent: str) -> int:
-    grant = governing.settled(caller).grant(agent, time.time())
+def _level(settled: Settled, agent: str) -> int:
+    grant = settled.grant(agent, time.time())
     return grant.level if grant else 0
 
 
@@ -40,7 +41,7 @@ def list_agents(caller: Caller) -> Result:
                 "tasks": len(tasks),
                 "requests": sum(len(task.turns) for task in tasks),
                 "tokens": sum([call.input_tokens + call.output_tokens for call in calls]),
-                "level": _level(caller, name),
+                "level": _level(settled, name),
                 "constitution": constitution and constitution.version,
             }
         )
@@ -61,7 +62,7 @@ def show(caller: Caller, name: str = "") -> Result:
 def capabilities(caller: Caller, name: str = "") -> Result:
     """List what an agent may do by itself, what it may propose, and what it never may."""
     name = governing.agent_of(caller, name)
-    passes = autonomy.passes(level := _level(caller, name))
+    passes = autonomy.passes(level := _level(governing.settled(caller), name))
     own = (op for op in operations.everything().values() if WORDS[op.name.split()[0]].modules)
     scopes = {op.name: op.scope for op in own}
     return {

@@ -30,10 +30,15 @@ def _known(caller: Caller, session_id: str) -> tuple[str, str]:
     return f"api-{session_id}", row.thread if row and is_held else ""
 
 
-def _take(caller: Caller, session_id: str, happenings: Sequence[ha.Happening]) -> Result:
+def _begun(caller: Caller, session_id: str) -> tuple[str, str]:
     name, thread_id = _known(caller, session_id)
     if not thread_id:
         raise NotFound(f"no session {session_id!r}; /v1/turn/start begins one")
+    return name, thread_id
+
+
+def _take(caller: Caller, session_id: str, happenings: Sequence[ha.Happening]) -> Result:
+    name, thread_id = _begun(caller, session_id)
     budget, context = caller.config.context_budget, ""
     with hosting.visit(caller.store, thread_id, name, caller.run) as draft:
         addressing.refuse_archived(draft.thread)
@@ -145,9 +150,7 @@ def assemble(
     if budget and budget not in (allowed := RANGES["context_budget"]):
         raise Invalid(f"budget is from {allowed[0]} to {allowed[-1]} characters")
     if session_id:
-        name, thread_id = _known(caller, session_id)
-        if not thread_id:
-            raise NotFound(f"no session {session_id!r}; /v1/turn/start begins one")
+        name, thread_id = _begun(caller, session_id)
         caller = caller._replace(thread=thread_id, session=name)
     config = caller.config._replace(context_budget=budget or caller.config.context_budget)
     block = status.context(caller._replace(config=config))
